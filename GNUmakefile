@@ -4,8 +4,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	$(if $(WERROR),-Werror)
-PROJECT_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -pthread -fPIE $(WARNINGS)
-OLD_GLIBC := -include packaging/old_glibc.h
+PROJECT_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -Ifixtures/site -pthread -fPIE $(WARNINGS)
+OLD_GLIBC := -include framework/old_glibc.h
 # Static where that links, so that a node needs no library but glibc. Packages pass ZLIB=-lz.
 ZLIB ?= $(shell echo 'int main(void) { return 0; }' | $(CC) $(CFLAGS) $(LDFLAGS) -fPIE -pie -x c - \
 	-o /dev/null -u inflate -l:libz.a 2>/dev/null && echo -l:libz.a || echo -lz)
@@ -19,8 +19,8 @@ sources_in = $(filter-out $(ABI_CHECKS),$(sort $(shell find $1 -name '*.c' -not 
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 
 FRAMEWORK := $(call objects_of,$(call sources_in,framework))
-FIXTURES := $(call objects_of,$(call sources_in,fixtures))
-SUITES := $(call objects_of,$(call sources_in,suites) include/gdrcheck.c)
+FIXTURES := $(call objects_of,$(filter-out fixtures/site/%,$(call sources_in,fixtures)))
+SUITES := $(call objects_of,$(call sources_in,suites fixtures/site))
 COMMAND_LINE := $(call objects_of,$(call sources_in,tools/gdrcheck))
 
 .PHONY: all check check-sim clean
@@ -75,5 +75,5 @@ clean:
 ifndef WITHOUT_SIM
 -include tools/sim/sim.mk
 endif
--include packaging/extra-suites.mk packaging/install.mk
+-include ci/packaging/extra-suites.mk ci/packaging/install.mk
 -include ci/tests.mk

@@ -9,7 +9,7 @@ SIDE_BY_SIDE = $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && \
 	echo --numprocesses $(TEST_JOBS) --dist $(SHARE_OUT))
 PYTEST = BUILD='$(BUILD)' $(PYTHON) -B -m pytest $(SIDE_BY_SIDE) $(PYTEST_ARGS)
 
-unit_tests_in = $(call objects_of,$(sort $(shell find $1 -path '*/tests/*.c')))
+unit_tests_in = $(call objects_of,$(sort $(shell find $1 -path '*/tests/*.c' -not -path '*/site/*')))
 UNIT_MAIN := $(call objects_of,framework/tests/unit.c)
 CHECK_LIBS = $(shell pkg-config --libs check)
 

@@ -1,4 +1,4 @@
-/* Declarations and checks. What include/gdrcheck.h lists of them can never change. */
+/* Declarations and checks. What fixtures/site/gdrcheck.h lists of them can never change. */
 #ifndef FRAMEWORK_CASE_H
 #define FRAMEWORK_CASE_H
 

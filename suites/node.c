@@ -1,8 +1,8 @@
 /* The static findings of doctor, one case for each id. */
 #include <stdlib.h>
 
+#include "fixtures/diagnosis/rules.h"
 #include "fixtures/gdr/stranded.h"
-#include "fixtures/node/rules/rules.h"
 #include "fixtures/settings.h"
 #include "framework/fixture.h"
 #include "framework/inventory.h"

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "ci/fuzz/support/fuzz.h"
+#include "fixtures/diagnosis/rules.h"
 #include "fixtures/node/files.h"
 #include "fixtures/node/root.h"
-#include "fixtures/node/rules/rules.h"
 
 /* Leading zeros aside, a number that was read has to stand in the text. */
 static bool is_written_in(const char *text, unsigned long long number)

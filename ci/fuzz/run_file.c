@@ -4,7 +4,7 @@
 
 #include "ci/fuzz/support/fuzz.h"
 #include "framework/report/formats.h"
-#include "tools/gdrcheck/runs/saved_run.h"
+#include "tools/gdrcheck/merge/saved_run.h"
 
 /* How often `mark` is in the report. No text of the run may add to that. */
 static size_t count_in_report(void (*write)(FILE *, const struct node_report *, size_t),

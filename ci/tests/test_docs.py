@@ -18,7 +18,7 @@ def test_the_page_of_cases_is_current():
 
 
 def test_the_manual_shows_the_worked_example_whole():
-    example = (ROOT / "examples/site/messages.c").read_text()
+    example = (ROOT / "tools/examples/site/messages.c").read_text()
     assert f"```c\n{example}```" in (ROOT / "docs/writing-cases.md").read_text()
     assert len(example.splitlines()) < 30
     assert re.findall(r'#include "(.*)"', example) == ["gdrcheck.h"]
@@ -26,7 +26,7 @@ def test_the_manual_shows_the_worked_example_whole():
 
 def entries_of(program):
     """The first word of each tagged paragraph of its man page."""
-    page = (ROOT / f"man/{program}.1").read_text().replace("\\-", "-")
+    page = next(ROOT.glob(f"tools/*/{program}.1")).read_text().replace("\\-", "-")
     return set(re.findall(r"^\.TP\n\.B[IR]? (\S+)", page, re.M))
 
 
@@ -53,7 +53,7 @@ def test_the_man_page_has_every_command():
 @pytest.mark.lint
 def test_the_man_pages_are_well_formed():
     need_tools("mandoc")
-    done = run("mandoc", "-Tlint", "-Wwarning", *sorted(ROOT.glob("man/*.1")))
+    done = run("mandoc", "-Tlint", "-Wwarning", *sorted(ROOT.glob("tools/*/*.1")))
     assert done.returncode == 0, done.stdout + done.stderr
 
 

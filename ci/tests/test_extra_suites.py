@@ -1,4 +1,4 @@
-"""EXTRA_SUITES, the worked example, and what include/gdrcheck.h promises."""
+"""EXTRA_SUITES, the worked example, and what fixtures/site/gdrcheck.h promises."""
 
 import os
 import re
@@ -86,9 +86,9 @@ def test_a_bad_folder_stops_the_build(build, tmp_path, folder, words):
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    """gdrcheck with the worked example and the cases of include/tests."""
+    """gdrcheck with the worked example and the cases of fixtures/site/tests."""
     build = copy_of_build(tmp_path_factory.mktemp("promised"))
-    for folder in ("examples/site", "include/tests"):
+    for folder in ("tools/examples/site", "fixtures/site/tests"):
         shutil.copytree(ROOT / folder, build / "cases", dirs_exist_ok=True)
     assert site_cases(build, f"EXTRA_SUITES={build / 'cases'}")
     return build / "gdrcheck"
@@ -105,7 +105,7 @@ def on_simulator(program, tmp_path):
 
 
 def test_the_header_the_manual_and_the_test_have_the_same_names():
-    header = (ROOT / "include/gdrcheck.h").read_text()
+    header = (ROOT / "fixtures/site/gdrcheck.h").read_text()
     listed = re.findall(r"^ \*   (\w+)(?:, (\w+))?", header, re.M)
     promised = {name for names in listed for name in names if name}
     promised |= set(re.findall(r"^#define (\w+)[( ]", header, re.M))
@@ -115,7 +115,7 @@ def test_the_header_the_manual_and_the_test_have_the_same_names():
     entries = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
     assert set(re.findall(r"(?:^| )`(\w+)", entries)) == promised
 
-    uses = (ROOT / "include/tests/promised.c").read_text()
+    uses = (ROOT / "fixtures/site/tests/promised.c").read_text()
     fields = re.findall(r"(?:^| )`(\.\w+)", entries)
     assert fields and not [n for n in [*promised, *fields] if not re.search(rf"\W{n}\b", uses)]
 
@@ -186,7 +186,7 @@ page_size register_case remark round_up scratch scratch_text site skip step errn
 
 def test_the_header_takes_no_new_name_that_a_site_may_be_using():
     """A new name starts with gdrcheck_, or goes into framework/fixture.h."""
-    text = (ROOT / "framework/case.h").read_text() + (ROOT / "include/gdrcheck.h").read_text()
+    text = (ROOT / "framework/case.h").read_text() + (ROOT / "fixtures/site/gdrcheck.h").read_text()
     declared = r"^#define (\w+)|^[A-Za-z_][^(\n]*?\b(\w+)\(|^(?:struct|enum|union) (\w+)"
     names = {name for match in re.findall(declared, text, re.M) for name in match if name}
     assert {name for name in names if not name.lower().startswith("gdrcheck_")} == set(NAMES_TAKEN)

@@ -12,7 +12,7 @@ from support import ROOT, need_tools, run
 
 pytestmark = pytest.mark.lint
 
-FOLDERS = ".ci ci examples fixtures framework include packaging suites tools".split()
+FOLDERS = ".ci ci fixtures framework suites tools".split()
 
 
 def files(*suffixes):

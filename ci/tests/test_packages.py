@@ -50,7 +50,7 @@ def test_the_tarball_makes_itself_again_without_git(tmp_path, version):
     assert again.read_bytes() == (tmp_path / f"{name}.tar.gz").read_bytes()
 
     kernel_code = list((tmp_path / name).glob("tools/sim/guest/kernel/*.c"))
-    assert kernel_code and (tmp_path / name / "LICENSES/GPL-2.0.txt").exists()
+    assert kernel_code and (tmp_path / name / "tools/sim/guest/kernel/LICENSES/GPL-2.0.txt").exists()
     for source in kernel_code:
         assert source.read_text().startswith("// SPDX-License-Identifier: GPL-2.0\n")
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "fixtures/node/findings.h"
+#include "fixtures/diagnosis/findings.h"
 #include "fixtures/node/root.h"
 #include "tools/gdrcheck/options.h"
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fixtures/diagnosis/rules.h"
 #include "fixtures/node/capture.h"
 #include "fixtures/node/files.h"
 #include "fixtures/node/root.h"
-#include "fixtures/node/rules/rules.h"
 #include "fixtures/settings.h"
 #include "framework/report/escape.h"
 #include "framework/supervisor/stop.h"

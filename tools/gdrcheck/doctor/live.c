@@ -1,6 +1,6 @@
 #include "tools/gdrcheck/doctor/live.h"
 
-#include "fixtures/node/findings.h"
+#include "fixtures/diagnosis/findings.h"
 #include "framework/inventory.h"
 #include "framework/plan.h"
 #include "framework/registry.h"

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "fixtures/node/findings.h"
+#include "fixtures/diagnosis/findings.h"
 #include "fixtures/node/libraries.h"
 
 struct diagnosis {

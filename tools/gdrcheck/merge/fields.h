@@ -1,0 +1,36 @@
+/* Takes typed fields out of JSON objects, and remembers the first that is wrong. */
+#ifndef TOOLS_GDRCHECK_MERGE_FIELDS_H
+#define TOOLS_GDRCHECK_MERGE_FIELDS_H
+
+#include "framework/util.h"
+#include "tools/gdrcheck/merge/json_library.h"
+#include "tools/gdrcheck/merge/texts.h"
+
+struct reader {
+    struct texts *texts;
+    char *problem;
+};
+
+/* For an optional field, null is as good as absent. */
+enum presence { OPTIONAL, REQUIRED };
+
+void reject(struct reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* These give NULL or false for what is absent or wrong. Strings are kept in the reader's texts. */
+json_node *typed_field(struct reader *reader, const json_node *object, const char *key, int type,
+                       enum presence presence);
+bool flag_field(struct reader *reader, const json_node *object, const char *key,
+                enum presence presence);
+/* A short string. An empty one counts as absent. */
+char *name_field(struct reader *reader, const json_node *object, const char *key,
+                 enum presence presence);
+/* An optional string for people, cut if it is very long. */
+char *prose_field(struct reader *reader, const json_node *object, const char *key);
+
+/* The first member if `member` is NULL. NULL after the last, or if the object is NULL. */
+void *next_member(json_node *object, void *member);
+char *member_key(struct reader *reader, void *member);
+/* A string as it is, and any other value as JSON. */
+char *member_text(struct reader *reader, void *member);
+
+#endif

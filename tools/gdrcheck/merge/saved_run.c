@@ -1,0 +1,233 @@
+#include "tools/gdrcheck/merge/saved_run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "framework/registry.h"
+#include "framework/report/formats.h"
+#include "tools/gdrcheck/merge/fields.h"
+
+enum { LARGEST_FILE_MIB = 64, MOST_SECONDS = 1000000000 };
+
+static enum status read_status(struct reader *reader, const json_node *object)
+{
+    const char *name = name_field(reader, object, "status", REQUIRED);
+    for (enum status status = 0; status < STATUS_COUNT; status++)
+        if (same(name, status_name(status)))
+            return status;
+    reject(reader, "\"%.40s\" is not a status", name ? name : "");
+    return STATUS_ERROR;
+}
+
+static void read_result(struct reader *reader, const json_node *object, struct result *result)
+{
+    result->id = name_field(reader, object, "id", REQUIRED);
+    result->suite = name_field(reader, object, "suite", REQUIRED);
+    result->name = name_field(reader, object, "case", REQUIRED);
+    result->status = read_status(reader, object);
+    result->cause = name_field(reader, object, "cause", OPTIONAL);
+    result->message = prose_field(reader, object, "message");
+    result->output = prose_field(reader, object, "output");
+    double seconds = jansson.json_number_value(jansson.json_object_get(object, "seconds"));
+    result->seconds = seconds > 0 && seconds < MOST_SECONDS ? seconds : 0;
+    if (!reader->problem &&
+        !(starts_with(result->id, result->suite) && result->id[strlen(result->suite)] == '.'))
+        reject(reader, "the id %s does not start with its suite", result->id);
+
+    /* The id has every axis. Only these mean something of their own. */
+    static const char *const known_axes[] = {"gpu", "nic", "route"};
+    const json_node *axes = typed_field(reader, object, "axes", AN_OBJECT, OPTIONAL);
+    for (size_t i = 0; axes && i < COUNT(known_axes); i++) {
+        const char *value = name_field(reader, axes, known_axes[i], OPTIONAL);
+        if (value)
+            result->cell.at[result->cell.count++] = (struct coordinate){known_axes[i], value};
+    }
+
+    json_node *observed = typed_field(reader, object, "observed", AN_OBJECT, OPTIONAL);
+    for (void *member = NULL; (member = next_member(observed, member));)
+        PUSH(result->observed,
+             (struct observation){member_key(reader, member), member_text(reader, member),
+                                  jansson.json_object_iter_value(member)->type == AN_INTEGER});
+}
+
+static int by_id(const void *left, const void *right)
+{
+    return order_by_address(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Some readers of JUnit keep only the first of a name, which could hide a failure. */
+static void reject_repeated_ids(struct reader *reader, const struct run *run)
+{
+    const char **ids = allocate(run->results.count * sizeof *ids);
+    for (size_t i = 0; i < run->results.count; i++)
+        ids[i] = run->results.items[i].id;
+    qsort(ids, run->results.count, sizeof *ids, by_id);
+    for (size_t i = 1; i < run->results.count; i++)
+        if (ids[i] == ids[i - 1])
+            reject(reader, "two results have the id %s", ids[i]);
+    free(ids);
+}
+
+static void read_results(struct reader *reader, const json_node *array, struct run *run)
+{
+    for (size_t i = 0; !reader->problem && i < jansson.json_array_size(array); i++) {
+        PUSH(run->results, (struct result){.settled = true});
+        read_result(reader, jansson.json_array_get(array, i), &run->results.items[i]);
+        char *problem = reader->problem;
+        if (problem)
+            reader->problem = format_text("result %zu: %s", i + 1, problem);
+        free(problem);
+    }
+}
+
+/* Readers of JUnit and TAP see only results, and would take such a run for a good one. */
+static void add_missing_error(struct texts *texts, struct run *run)
+{
+    bool empty = !run->results.count;
+    if (!empty && (run->complete || tally(run->results.items, run->results.count).of[STATUS_ERROR]))
+        return;
+    const char *name = empty ? "empty" : "incomplete";
+    run->complete = false;
+    PUSH(run->results,
+         (struct result){.id = texts_take(texts, cell_id(&(struct cell){0}, SUITE_HARNESS, name)),
+                         .suite = texts_keep(texts, SUITE_HARNESS),
+                         .name = texts_keep(texts, name),
+                         .settled = true,
+                         .status = STATUS_ERROR,
+                         .cause = texts_keep(texts, name),
+                         .message =
+                             texts_keep(texts, empty ? "the run has no results"
+                                                     : "the run was stopped before its end")});
+}
+
+static void read_run(struct reader *reader, const json_node *root, struct saved_run *saved)
+{
+    struct run *run = &saved->run;
+    const json_node *results = typed_field(reader, root, "results", AN_ARRAY, REQUIRED);
+    run->node = name_field(reader, root, "node", REQUIRED);
+    run->complete = flag_field(reader, root, "complete", REQUIRED);
+    const char *version = name_field(reader, root, "version", OPTIONAL);
+    run->version = version ? version : texts_keep(reader->texts, "unknown");
+    run->seed = (uint32_t)jansson.json_integer_value(jansson.json_object_get(root, "seed"));
+
+    json_node *properties = typed_field(reader, root, "properties", AN_OBJECT, OPTIONAL);
+    for (void *member = NULL; (member = next_member(properties, member));) {
+        struct property property = {member_key(reader, member), member_text(reader, member)};
+        PUSH(saved->properties, property);
+        if (same(property.key, "simulation"))
+            run->simulation = property.value;
+    }
+    /* Nobody may know what a node that never answered was. */
+    if (flag_field(reader, root, "simulated", run->complete ? REQUIRED : OPTIONAL) &&
+        !run->simulation)
+        run->simulation = "yes";
+
+    read_results(reader, results, run);
+    if (reader->problem)
+        return;
+    add_missing_error(reader->texts, run);
+    reject_repeated_ids(reader, run);
+}
+
+static char *describe_flaw(const struct json_flaw *flaw, const char *bytes, size_t size)
+{
+    if (!size)
+        return copy_text("the file is empty");
+    if (flaw->code == FLAW_TOO_DEEP)
+        return format_text("too deeply nested, at line %d", flaw->line);
+    /* A cut inside a word, a number or a character is reported as a wrong one, near the end. */
+    enum { LONGEST_CHARACTER = 4 };
+    size_t tail = size < LONGEST_CHARACTER ? size : LONGEST_CHARACTER;
+    bool cut = *bytes == '{' && (size_t)flaw->position >= size - tail &&
+               !memchr(bytes + size - tail, '}', tail);
+    if (flaw->code == FLAW_ENDS_EARLY || cut)
+        return format_text("truncated: the JSON breaks off after %zu bytes", size);
+    return format_text("not valid JSON: line %d: %.*s", flaw->line, (int)sizeof flaw->text,
+                       flaw->text);
+}
+
+static char *read_document(struct saved_run *saved, struct texts *texts, const json_node *root)
+{
+    struct reader reader = {texts, NULL};
+    long long format =
+        jansson.json_integer_value(typed_field(&reader, root, "format", AN_INTEGER, REQUIRED));
+    if (format > JSON_FORMAT)
+        return format_text("format %lld is newer than this gdrcheck, which reads format %d", format,
+                           JSON_FORMAT);
+    if (format < JSON_FORMAT)
+        reject(&reader, "there is no format %lld", format);
+    else
+        read_run(&reader, root, saved);
+    char *problem = reader.problem ? format_text("not a gdrcheck run: %s", reader.problem) : NULL;
+    free(reader.problem);
+    return problem;
+}
+
+char *saved_run_parse(struct saved_run *saved, struct texts *texts, const char *bytes, size_t size)
+{
+    *saved = (struct saved_run){0};
+    char *problem = json_library_load();
+    if (problem)
+        return problem;
+    /* Some editors and shells put a byte order mark first. */
+    size_t mark = size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
+    bytes += mark;
+    size -= mark;
+    struct json_flaw flaw = {0};
+    const json_node *root = jansson.json_loadb(bytes, size, LOAD_UNIQUE_KEYS, &flaw);
+    problem = root ? read_document(saved, texts, root) : describe_flaw(&flaw, bytes, size);
+    json_library_release();
+    return problem;
+}
+
+char *saved_run_read(struct saved_run *saved, struct texts *texts, const char *path)
+{
+    *saved = (struct saved_run){0};
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return copy_text(strerror(errno));
+
+    /* In pieces, since a pipe has no size. */
+    char piece[64 * KIB], *bytes = NULL, *problem = NULL;
+    size_t size = 0, total = 0;
+    FILE *copy = open_memstream(&bytes, &size);
+    for (size_t got;
+         copy && total <= LARGEST_FILE_MIB * MIB && (got = fread(piece, 1, sizeof piece, file)) > 0;
+         total += got)
+        fwrite(piece, 1, got, copy);
+    struct stat status = {0};
+    if (ferror(file) || fstat(fileno(file), &status) < 0)
+        problem = copy_text(strerror(errno));
+    else if (total > LARGEST_FILE_MIB * MIB)
+        problem = format_text("larger than %d MiB, so not a gdrcheck run", LARGEST_FILE_MIB);
+    fclose(file);
+    if ((!copy || fclose(copy) != 0 || size != total) && !problem)
+        problem = copy_text(strerror(ENOMEM));
+
+    if (!problem)
+        problem = saved_run_parse(saved, texts, bytes, size);
+    /* Format 1 has no time of day. */
+    saved->run.started = status.st_mtime;
+    free(bytes);
+    return problem;
+}
+
+void saved_run_free(struct saved_run *saved)
+{
+    FOR_EACH(result, saved->run.results)
+        free(result->observed.items);
+    free(saved->run.results.items);
+    free(saved->properties.items);
+}
+
+const char *saved_property(const struct saved_run *saved, const char *subject, const char *key)
+{
+    size_t length = strlen(subject);
+    FOR_EACH(property, saved->properties)
+        if (starts_with(property->key, subject) && property->key[length] == '.' &&
+            same(property->key + length + 1, key))
+            return property->value;
+    return NULL;
+}

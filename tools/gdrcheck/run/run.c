@@ -1,0 +1,197 @@
+/* gdrcheck run: discover, plan, run, report. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "fixtures/settings.h"
+#include "framework/inventory.h"
+#include "framework/memcheck.h"
+#include "framework/plan.h"
+#include "framework/registry.h"
+#include "framework/report/file.h"
+#include "framework/supervisor/stop.h"
+#include "framework/supervisor/strays.h"
+#include "tools/gdrcheck/run/closing.h"
+
+static report_writer *const writers[FORMAT_COUNT] = {
+    [FORMAT_TAP] = write_tap, [FORMAT_JUNIT] = write_junit, [FORMAT_JSON] = write_json};
+
+struct reports {
+    ARRAY(struct report_file) files;
+};
+
+static struct reports prepare_reports(const struct options *options)
+{
+    struct reports reports = {0};
+    for (enum format format = 0; format < FORMAT_COUNT; format++) {
+        struct report_file file;
+        if (!options->report_paths[format])
+            continue;
+        exit_on(report_file_prepare(&file, writers[format], options->report_paths[format],
+                                    options->node));
+        FOR_EACH(other, reports.files)
+            if (same(other->target, file.target))
+                exit_on(format_text("two reports would both be written to %s", file.path));
+        PUSH(reports.files, file);
+    }
+    return reports;
+}
+
+/* False if some file could not be written. The others still are. */
+static bool write_reports(struct reports *reports, const struct run *run, bool regular_files)
+{
+    bool written = true;
+    FOR_EACH(file, reports->files) {
+        char *problem = !file->target == !regular_files ? report_file_write(file, run) : NULL;
+        if (problem)
+            complain(problem);
+        written &= !problem;
+        free(problem);
+    }
+    return written;
+}
+
+/* The simulator is a preloaded library, and cannot be there without this function. */
+const char *simulation(void)
+{
+    const char *(*describe)(void);
+    void *symbol = dlsym(RTLD_DEFAULT, "gdrcheck_simulation");
+    memcpy(&describe, &symbol, sizeof symbol);
+    return describe ? describe() : NULL;
+}
+
+static struct run begin_run(const struct options *options)
+{
+    struct run run = {.version = VERSION,
+                      .node = options->node,
+                      .simulation = simulation(),
+                      .seed = options->seed,
+                      .started = time(NULL),
+                      .complete = true};
+    struct utsname kernel;
+    uname(&kernel);
+    inventory_set_property("kernel", kernel.release);
+    if (run.simulation)
+        inventory_set_property("simulation", run.simulation);
+    if (memcheck_is_on())
+        inventory_set_property("memcheck", "yes");
+    return run;
+}
+
+static const char *device_list(const struct options *options, const char *class)
+{
+    return same(class, "gpu") ? options->gpus : same(class, "nic") ? options->nics : NULL;
+}
+
+/* A runtime that no selected case uses is not started, and so cannot fail the run. */
+static bool is_wanted(const char *class, void *context)
+{
+    const struct options *options = context;
+    if (same(device_list(options, class), "none"))
+        return false;
+    FOR_EACH(spec, registry.cases)
+        if (case_uses_class(spec, class) && selection_may_include(&options->selection, spec))
+            return true;
+    return requirements_use_class(&options->requirements, class);
+}
+
+/*
+ * With devices missing from the inventory because discovery failed or was stopped, a name that
+ * matches nothing is not the user's mistake, and the report matters more.
+ */
+static void plan(struct options *options, struct run *run, bool inventory_is_whole)
+{
+    FOR_EACH_NAME(class, ALL("gpu", "nic")) {
+        const char *list = device_list(options, *class);
+        char *problem = list ? inventory_select(*class, list) : NULL;
+        if (problem && inventory_is_whole && is_wanted(*class, options))
+            exit_on(format_text("--%s: %s", *class, problem));
+        free(problem);
+    }
+
+    plan_cases(run, &options->selection);
+    const char *unmatched = selection_unmatched(&options->selection);
+    if (inventory_is_whole && unmatched)
+        exit_on(format_text("\"%s\" matches nothing on this node; see gdrcheck list", unmatched));
+    if (inventory_is_whole && !run->results.count)
+        exit_on(copy_text("--exclude leaves nothing to run"));
+
+    bool measures = false;
+    FOR_EACH(result, run->results)
+        measures |= same(result->suite, "perf");
+    if (inventory_is_whole && fixture_settings.least_gbit > 0 && !measures)
+        exit_on(copy_text("--min-bandwidth would judge nothing: name the suite perf"));
+}
+
+static void cancel_plan(struct run *run)
+{
+    FOR_EACH(result, run->results)
+        if (result->spec)
+            cancel_result(run, result);
+    if (run->complete)
+        cancel_result(run, run_add(run, SUITE_HARNESS, "discovery", NULL));
+}
+
+static void report_stray_memory_errors(struct run *run)
+{
+    struct memcheck_errors errors = memcheck_take(EVERY_PROCESS);
+    if (!errors.text)
+        return;
+    struct result *result = run_add(run, SUITE_HARNESS, "memcheck", NULL);
+    result_settle(result, STATUS_ERROR, CAUSE_MEMCHECK, errors.summary);
+    result_keep_output(run, result, errors.text);
+    free(errors.summary);
+}
+
+static int exit_status(const struct options *options, const struct run *run)
+{
+    struct tally sum = tally(run->results.items, run->results.count);
+    if (stop_signal())
+        return EXIT_SIGNAL_BASE + stop_signal();
+    if (sum.of[STATUS_FAIL] || sum.of[STATUS_ERROR] || !run->complete)
+        return EXIT_FAILED;
+    FOR_EACH(result, run->results)
+        if (result->spec && result->status != STATUS_SKIP)
+            return EXIT_SUCCESS;
+    return options->skip_status;
+}
+
+int run_command(struct options *options)
+{
+    double start = monotonic_seconds();
+    exit_on(memcheck_prepare());
+    exit_on(stop_watch(options->deadline));
+    struct reports reports = prepare_reports(options);
+    struct console console = console_open(options->format == FORMAT_TEXT);
+    struct run run = begin_run(options);
+    strays_adopt();
+
+    bool sound = discover(&run, &options->settings, &console, is_wanted, options);
+    console_clear_progress(&console);
+    plan(options, &run, sound && !stop_reason());
+    if (stop_reason())
+        cancel_plan(&run);
+    run_cases(&run, &options->settings, &console);
+    requirements_judge(&options->requirements, &run);
+    report_stray_memory_errors(&run);
+    run.seconds = monotonic_seconds() - start;
+
+    /* Files first, since a pipe may block on a reader that has stopped. */
+    console_clear_progress(&console);
+    bool written = write_reports(&reports, &run, true);
+    stop_unwatch();
+    written &= write_reports(&reports, &run, false);
+    struct closing_words words = closing_words_for(options, &run);
+    console_end(&console, &run, &words);
+    if (writers[options->format])
+        writers[options->format](stdout, &run);
+    exit_on(flush_stdout());
+
+    int status = written ? exit_status(options, &run) : EXIT_TROUBLE;
+    FOR_EACH(file, reports.files)
+        report_file_free(file);
+    free(reports.files.items);
+    run_free(&run);
+    return status;
+}
