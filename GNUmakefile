@@ -6,12 +6,18 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	$(if $(WERROR),-Werror)
 PROJECT_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -Ifixtures/site -pthread -fPIE $(WARNINGS)
 OLD_GLIBC := -include framework/old_glibc.h
-# Static where that links, so that a node needs no library but glibc. Packages pass ZLIB=-lz.
-ZLIB ?= $(shell echo 'int main(void) { return 0; }' | $(CC) $(CFLAGS) $(LDFLAGS) -fPIE -pie -x c - \
-	-o /dev/null -u inflate -l:libz.a 2>/dev/null && echo -l:libz.a || echo -lz)
+# Gives the flag $1 if a program links with it and finds the function $2 of the header $3.
+if_links = $(shell echo 'int main(void) { return 0; }' | $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
+	-fPIE -pie -include $3 -x c - -o /dev/null -u $2 $1 2>/dev/null && echo $1)
+# Static where that links, so that a node needs no library but glibc. Packages pass ZLIB=-lz and
+# JANSSON=-ljansson. JANSSON is empty where that library is not installed.
+ZLIB ?= $(or $(call if_links,-l:libz.a,inflate,zlib.h),-lz)
+JANSSON ?= $(or $(call if_links,-l:libjansson.a,json_loadb,jansson.h), \
+	$(call if_links,-ljansson,json_loadb,jansson.h))
+JANSSON := $(JANSSON)
 # Position-independent, so that the CUDA allocators have relocations to hook.
 # Bound at the start, so that each forked worker need not look the same symbols up again.
-PROJECT_LIBS = -Wl,-z,now -pie -pthread -ldl $(ZLIB)
+PROJECT_LIBS = -Wl,-z,now -pie -pthread -ldl $(ZLIB) $(JANSSON)
 REPORTS := $(BUILD)/reports
 
 ABI_CHECKS := $(sort $(shell find fixtures -name '*abi_check.c'))
@@ -21,7 +27,11 @@ objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 FRAMEWORK := $(call objects_of,$(call sources_in,framework))
 FIXTURES := $(call objects_of,$(filter-out fixtures/site/%,$(call sources_in,fixtures)))
 SUITES := $(call objects_of,$(call sources_in,suites fixtures/site))
-COMMAND_LINE := $(call objects_of,$(call sources_in,tools/gdrcheck))
+# Without Jansson these folders are left out, and without_jansson/ has their commands say so.
+NEED_JANSSON := merge cluster
+command_line_without = $(call objects_of,$(filter-out \
+	$(foreach folder,$1,tools/gdrcheck/$(folder)/%),$(call sources_in,tools/gdrcheck)))
+COMMAND_LINE := $(call command_line_without,$(if $(JANSSON),without_jansson,$(NEED_JANSSON)))
 
 .PHONY: all check check-sim clean
 .DELETE_ON_ERROR:

@@ -134,14 +134,18 @@ def test_bad_usage(words, problem):
     assert done.returncode == 2 and problem in done.stderr
 
 
-@pytest.mark.parametrize("stand_in", ["/dev/null", "tests/libbare_node.so"])
-def test_only_these_commands_need_jansson(tmp_path, stand_in):
-    """The loader meets a file that is no library, or a library that is not Jansson."""
-    (tmp_path / "libjansson.so.4").symlink_to(built(stand_in))
-    env, saved = {"LD_LIBRARY_PATH": tmp_path}, tmp_path / "run.json"
-    done = run(built("gdrcheck"), "memory.sizes[host,plain]", "--gpu", "none", "--json", saved,
-               env=env)
+def test_only_these_commands_need_jansson(tmp_path):
+    program, saved = built("tests/without-jansson/gdrcheck"), tmp_path / "run.json"
+    done = run(program, "memory.sizes[host,plain]", "--gpu", "none", "--json", saved)
     assert done.returncode == 0, done.stderr
-    for done in compare(saved, saved, env=env), report(saved, env=env):
-        assert done.returncode == 2 and "install libjansson4" in done.stderr
+    for command in ("compare", "report"):
+        done = run(program, command, saved, saved)
+        assert done.returncode == 2 and f"{command} needs Jansson" in done.stderr
     assert compare(saved, saved).returncode == 0
+
+
+def test_make_leaves_them_out_where_jansson_is_not_installed(tmp_path):
+    (tmp_path / "jansson.h").write_text("#error not installed\n")
+    done = run("make", "-n", f"BUILD={tmp_path}", f"CPPFLAGS=-I{tmp_path}", tmp_path / "gdrcheck")
+    assert done.returncode == 0 and "without_jansson/commands.c" in done.stdout
+    assert not any(word in done.stdout for word in ("/merge/", "libjansson", "-ljansson"))

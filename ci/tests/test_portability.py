@@ -49,7 +49,9 @@ def build_with(folder, *words):
 def test_the_program_needs_nothing_but_the_glibc_of_rhel_9(tmp_path):
     check_needs_only_old_glibc(built("gdrcheck"))
     alone = shutil.copy(built("gdrcheck"), tmp_path)
-    assert run(alone, "memory.copy[host,plain]", cwd=tmp_path).returncode == 0
+    assert run(alone, "memory.copy[host,plain]", "--json=run.json", cwd=tmp_path).returncode == 0
+    for command in ("compare", "report"):
+        assert run(alone, command, "run.json", "run.json", cwd=tmp_path).returncode == 0
 
 
 @pytest.mark.slow
@@ -61,8 +63,13 @@ def test_so_does_one_built_with_the_glibc_of_ubuntu_24_04(tmp_path):
     flags = f"--sysroot={sysroot} -B{sysroot}/usr/lib64 -L{sysroot}/usr/lib64"
     others = "-idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu"
     zlib = run("gcc", "-print-file-name=libz.a").stdout.strip()
+    # As Ubuntu 24.04 compiles it.
+    jansson, debians = tmp_path / "libjansson.a", run("gcc", "-print-file-name=libjansson.a")
+    renamed = run("objcopy", "--redefine-sym=strtoll=__isoc23_strtoll", debians.stdout.strip(),
+                  jansson)
+    assert renamed.returncode == 0, renamed.stderr
     words = [f"CC=gcc {flags}", f"CPPFLAGS={others}", "CFLAGS=-O0", f"ZLIB={zlib}"]
-    check_needs_only_old_glibc(build_with(tmp_path / "ours", *words))
+    check_needs_only_old_glibc(build_with(tmp_path / "ours", *words, f"JANSSON={jansson}"))
 
     # Without our header the same tools make a program that is too new.
     source = tmp_path / "plain.c"
@@ -75,17 +82,17 @@ def test_so_does_one_built_with_the_glibc_of_ubuntu_24_04(tmp_path):
 @pytest.mark.slow
 def test_aarch64_with_small_and_large_pages(tmp_path):
     need_tools("aarch64-linux-gnu-gcc", "qemu-aarch64")
-    zlib = CACHE / "cross/aarch64"
-    if not (zlib / "libz.a").exists():
-        cannot_run(f"there is no libz.a in {zlib}; ci/setup test fetches it")
+    libraries = CACHE / "cross/aarch64"
+    if not (libraries / "libjansson.a").exists():
+        cannot_run(f"there is no libjansson.a in {libraries}; ci/setup test fetches it")
     cases = tmp_path / "cases"
     cases.mkdir()
     (cases / "page.c").write_text(
         '#include "framework/case.h"\nCASE(page, size, .claim = "It is known.")\n'
         '{ observe_number("bytes", page_size()); CHECK(page_size()); }\n'
     )
-    cross = ["CC=aarch64-linux-gnu-gcc", f"LDFLAGS=-L{zlib}", "CFLAGS=-O1", f"EXTRA_SUITES={cases}"]
-    program = build_with(tmp_path / "build", *cross)
+    cross = ["CC=aarch64-linux-gnu-gcc", f"LDFLAGS=-L{libraries}", "CFLAGS=-O1"]
+    program = build_with(tmp_path / "build", *cross, f"EXTRA_SUITES={cases}")
     check_needs_only_old_glibc(program)
     check_cuda_can_be_hooked(program)
     assert set(re.findall(r"^ +LOAD .* (\S+)$", elf(program, "--segments"), re.M)) == {"0x10000"}
@@ -106,3 +113,6 @@ def test_aarch64_with_small_and_large_pages(tmp_path):
     doctor = ["doctor", "--kconfig", tmp_path / "config.gz", "--format=json"]
     ours, theirs = run(built("gdrcheck"), *doctor), run(*emulated, *doctor)
     assert (theirs.returncode, theirs.stdout) == (0, ours.stdout), theirs.stderr
+
+    assert run(*emulated, "page.size", "--json", tmp_path / "run.json").returncode == 0
+    assert run(*emulated, "report", tmp_path / "run.json").returncode == 0

@@ -192,14 +192,14 @@ def test_a_fault_on_one_node_fails_that_node(gather, tmp_path):
         assert "memory.fill[rocm0,device]" in (tmp_path / "out" / name).read_text()
 
 
-def test_without_a_json_library_the_verdict_and_the_runs_remain(gather, tmp_path):
-    (tmp_path / "libjansson.so.4").touch()
-    hidden = ["env", f"LD_LIBRARY_PATH={tmp_path}"]
-    done = gather(*QUICK, before=hidden)
+def test_without_a_json_library_the_verdict_and_the_runs_remain(gather, bindir, tmp_path):
+    (bindir / "gdrcheck").unlink()
+    shutil.copy(built("tests/without-jansson/gdrcheck"), bindir)
+    done = gather(*QUICK)
     assert_all_pass(done)
     assert "not merged or compared" in done.stdout and "Jansson" in done.stdout
     cut = {"n2": '"$@" | head -c -5; exit'}
-    assert_only_lost(gather(*QUICK, on=cut, before=hidden), "n2", "truncated")
+    assert_only_lost(gather(*QUICK, on=cut), "n2", "truncated")
     assert not list((tmp_path / "out").glob("gdrcheck.*"))
 
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/gdrcheck/merge/json_library.h"
 #include "tools/gdrcheck/merge/nic_aliases.h"
 #include "tools/gdrcheck/merge/proof.h"
 #include "tools/gdrcheck/options.h"
@@ -126,7 +125,6 @@ static void give_labels(struct cluster *cluster)
 void cluster_load(struct cluster *cluster, const struct selection *files)
 {
     *cluster = (struct cluster){0};
-    exit_on(json_library_load());
     bool readable = true;
     FOR_EACH(file, files->wanted) {
         struct member member = {.path = file->pattern};

@@ -15,29 +15,29 @@ void reject(struct reader *reader, const char *format, ...)
     va_end(arguments);
 }
 
-json_node *typed_field(struct reader *reader, const json_node *object, const char *key, int type,
-                       enum presence presence)
+json_t *typed_field(struct reader *reader, const json_t *object, const char *key, json_type type,
+                    enum presence presence)
 {
-    static const char *const type_names[] = {[AN_OBJECT] = "an object",
-                                             [AN_ARRAY] = "an array",
-                                             [A_STRING] = "a string",
-                                             [AN_INTEGER] = "an integer",
-                                             [A_TRUE] = "true or false"};
-    json_node *value = jansson.json_object_get(object, key);
-    if (value && (value->type == A_FALSE ? A_TRUE : value->type) == type)
+    static const char *const type_names[] = {[JSON_OBJECT] = "an object",
+                                             [JSON_ARRAY] = "an array",
+                                             [JSON_STRING] = "a string",
+                                             [JSON_INTEGER] = "an integer",
+                                             [JSON_TRUE] = "true or false"};
+    json_t *value = json_object_get(object, key);
+    if (value && (value->type == JSON_FALSE ? JSON_TRUE : value->type) == type)
         return value;
-    if (value && value->type != A_NULL)
+    if (value && value->type != JSON_NULL)
         reject(reader, "\"%s\" is not %s", key, type_names[type]);
     else if (presence == REQUIRED)
         reject(reader, "\"%s\" is missing", key);
     return NULL;
 }
 
-bool flag_field(struct reader *reader, const json_node *object, const char *key,
+bool flag_field(struct reader *reader, const json_t *object, const char *key,
                 enum presence presence)
 {
-    const json_node *value = typed_field(reader, object, key, A_TRUE, presence);
-    return value && value->type == A_TRUE;
+    const json_t *value = typed_field(reader, object, key, JSON_TRUE, presence);
+    return value && value->type == JSON_TRUE;
 }
 
 static char *keep_within(struct reader *reader, const char *key, const char *text, size_t longest)
@@ -47,11 +47,10 @@ static char *keep_within(struct reader *reader, const char *key, const char *tex
     return texts_keep(reader->texts, text);
 }
 
-char *name_field(struct reader *reader, const json_node *object, const char *key,
+char *name_field(struct reader *reader, const json_t *object, const char *key,
                  enum presence presence)
 {
-    const char *text =
-        jansson.json_string_value(typed_field(reader, object, key, A_STRING, presence));
+    const char *text = json_string_value(typed_field(reader, object, key, JSON_STRING, presence));
     if (text && *text)
         return keep_within(reader, key, text, LONGEST_NAME);
     if (presence == REQUIRED)
@@ -59,10 +58,9 @@ char *name_field(struct reader *reader, const json_node *object, const char *key
     return NULL;
 }
 
-char *prose_field(struct reader *reader, const json_node *object, const char *key)
+char *prose_field(struct reader *reader, const json_t *object, const char *key)
 {
-    const char *text =
-        jansson.json_string_value(typed_field(reader, object, key, A_STRING, OPTIONAL));
+    const char *text = json_string_value(typed_field(reader, object, key, JSON_STRING, OPTIONAL));
     if (!text || strlen(text) <= LONGEST_TEXT)
         return texts_keep(reader->texts, text && *text ? text : NULL);
     char *cut = allocate(LONGEST_TEXT + 1);
@@ -70,29 +68,29 @@ char *prose_field(struct reader *reader, const json_node *object, const char *ke
     return texts_take(reader->texts, cut);
 }
 
-void *next_member(json_node *object, void *member)
+void *next_member(json_t *object, void *member)
 {
-    return member ? jansson.json_object_iter_next(object, member)
-                  : jansson.json_object_iter(object);
+    return member ? json_object_iter_next(object, member) : json_object_iter(object);
 }
 
 char *member_key(struct reader *reader, void *member)
 {
-    const char *key = jansson.json_object_iter_key(member);
+    const char *key = json_object_iter_key(member);
     return keep_within(reader, key, key, LONGEST_NAME);
 }
 
 char *member_text(struct reader *reader, void *member)
 {
-    const char *key = jansson.json_object_iter_key(member);
-    const json_node *value = jansson.json_object_iter_value(member);
-    const char *text = jansson.json_string_value(value);
+    const char *key = json_object_iter_key(member);
+    const json_t *value = json_object_iter_value(member);
+    const char *text = json_string_value(value);
     /* Tools that rewrite JSON may spell 2 as 2.0, and 1000000 as 1e6. */
-    double real = jansson.json_number_value(value);
-    if (value->type == A_REAL && real > -0x1p63 && real < 0x1p63 && real == (double)(long long)real)
+    double real = json_number_value(value);
+    if (value->type == JSON_REAL && real > -0x1p63 && real < 0x1p63 &&
+        real == (double)(long long)real)
         return texts_take(reader->texts, format_text("%lld", (long long)real));
     if (!text)
-        text = jansson.json_dumps(value, DUMP_ANY | DUMP_SORTED);
+        text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
     if (!text)
         reject(reader, "\"%.40s\" cannot be written as JSON", key);
     return keep_within(reader, key, text ? text : "", LONGEST_TEXT);

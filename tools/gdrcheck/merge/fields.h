@@ -2,8 +2,9 @@
 #ifndef TOOLS_GDRCHECK_MERGE_FIELDS_H
 #define TOOLS_GDRCHECK_MERGE_FIELDS_H
 
+#include <jansson.h>
+
 #include "framework/util.h"
-#include "tools/gdrcheck/merge/json_library.h"
 #include "tools/gdrcheck/merge/texts.h"
 
 struct reader {
@@ -17,18 +18,18 @@ enum presence { OPTIONAL, REQUIRED };
 void reject(struct reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* These give NULL or false for what is absent or wrong. Strings are kept in the reader's texts. */
-json_node *typed_field(struct reader *reader, const json_node *object, const char *key, int type,
-                       enum presence presence);
-bool flag_field(struct reader *reader, const json_node *object, const char *key,
+json_t *typed_field(struct reader *reader, const json_t *object, const char *key, json_type type,
+                    enum presence presence);
+bool flag_field(struct reader *reader, const json_t *object, const char *key,
                 enum presence presence);
 /* A short string. An empty one counts as absent. */
-char *name_field(struct reader *reader, const json_node *object, const char *key,
+char *name_field(struct reader *reader, const json_t *object, const char *key,
                  enum presence presence);
 /* An optional string for people, cut if it is very long. */
-char *prose_field(struct reader *reader, const json_node *object, const char *key);
+char *prose_field(struct reader *reader, const json_t *object, const char *key);
 
 /* The first member if `member` is NULL. NULL after the last, or if the object is NULL. */
-void *next_member(json_node *object, void *member);
+void *next_member(json_t *object, void *member);
 char *member_key(struct reader *reader, void *member);
 /* A string as it is, and any other value as JSON. */
 char *member_text(struct reader *reader, void *member);

@@ -8,10 +8,11 @@
 #include "framework/registry.h"
 #include "framework/report/formats.h"
 #include "tools/gdrcheck/merge/fields.h"
+#include "tools/gdrcheck/merge/json_pool.h"
 
 enum { LARGEST_FILE_MIB = 64, MOST_SECONDS = 1000000000 };
 
-static enum status read_status(struct reader *reader, const json_node *object)
+static enum status read_status(struct reader *reader, const json_t *object)
 {
     const char *name = name_field(reader, object, "status", REQUIRED);
     for (enum status status = 0; status < STATUS_COUNT; status++)
@@ -21,7 +22,7 @@ static enum status read_status(struct reader *reader, const json_node *object)
     return STATUS_ERROR;
 }
 
-static void read_result(struct reader *reader, const json_node *object, struct result *result)
+static void read_result(struct reader *reader, const json_t *object, struct result *result)
 {
     result->id = name_field(reader, object, "id", REQUIRED);
     result->suite = name_field(reader, object, "suite", REQUIRED);
@@ -30,7 +31,7 @@ static void read_result(struct reader *reader, const json_node *object, struct r
     result->cause = name_field(reader, object, "cause", OPTIONAL);
     result->message = prose_field(reader, object, "message");
     result->output = prose_field(reader, object, "output");
-    double seconds = jansson.json_number_value(jansson.json_object_get(object, "seconds"));
+    double seconds = json_number_value(json_object_get(object, "seconds"));
     result->seconds = seconds > 0 && seconds < MOST_SECONDS ? seconds : 0;
     if (!reader->problem &&
         !(starts_with(result->id, result->suite) && result->id[strlen(result->suite)] == '.'))
@@ -38,18 +39,18 @@ static void read_result(struct reader *reader, const json_node *object, struct r
 
     /* The id has every axis. Only these mean something of their own. */
     static const char *const known_axes[] = {"gpu", "nic", "route"};
-    const json_node *axes = typed_field(reader, object, "axes", AN_OBJECT, OPTIONAL);
+    const json_t *axes = typed_field(reader, object, "axes", JSON_OBJECT, OPTIONAL);
     for (size_t i = 0; axes && i < COUNT(known_axes); i++) {
         const char *value = name_field(reader, axes, known_axes[i], OPTIONAL);
         if (value)
             result->cell.at[result->cell.count++] = (struct coordinate){known_axes[i], value};
     }
 
-    json_node *observed = typed_field(reader, object, "observed", AN_OBJECT, OPTIONAL);
+    json_t *observed = typed_field(reader, object, "observed", JSON_OBJECT, OPTIONAL);
     for (void *member = NULL; (member = next_member(observed, member));)
         PUSH(result->observed,
              (struct observation){member_key(reader, member), member_text(reader, member),
-                                  jansson.json_object_iter_value(member)->type == AN_INTEGER});
+                                  json_object_iter_value(member)->type == JSON_INTEGER});
 }
 
 static int by_id(const void *left, const void *right)
@@ -70,11 +71,11 @@ static void reject_repeated_ids(struct reader *reader, const struct run *run)
     free(ids);
 }
 
-static void read_results(struct reader *reader, const json_node *array, struct run *run)
+static void read_results(struct reader *reader, const json_t *array, struct run *run)
 {
-    for (size_t i = 0; !reader->problem && i < jansson.json_array_size(array); i++) {
+    for (size_t i = 0; !reader->problem && i < json_array_size(array); i++) {
         PUSH(run->results, (struct result){.settled = true});
-        read_result(reader, jansson.json_array_get(array, i), &run->results.items[i]);
+        read_result(reader, json_array_get(array, i), &run->results.items[i]);
         char *problem = reader->problem;
         if (problem)
             reader->problem = format_text("result %zu: %s", i + 1, problem);
@@ -102,17 +103,17 @@ static void add_missing_error(struct texts *texts, struct run *run)
                                                      : "the run was stopped before its end")});
 }
 
-static void read_run(struct reader *reader, const json_node *root, struct saved_run *saved)
+static void read_run(struct reader *reader, const json_t *root, struct saved_run *saved)
 {
     struct run *run = &saved->run;
-    const json_node *results = typed_field(reader, root, "results", AN_ARRAY, REQUIRED);
+    const json_t *results = typed_field(reader, root, "results", JSON_ARRAY, REQUIRED);
     run->node = name_field(reader, root, "node", REQUIRED);
     run->complete = flag_field(reader, root, "complete", REQUIRED);
     const char *version = name_field(reader, root, "version", OPTIONAL);
     run->version = version ? version : texts_keep(reader->texts, "unknown");
-    run->seed = (uint32_t)jansson.json_integer_value(jansson.json_object_get(root, "seed"));
+    run->seed = (uint32_t)json_integer_value(json_object_get(root, "seed"));
 
-    json_node *properties = typed_field(reader, root, "properties", AN_OBJECT, OPTIONAL);
+    json_t *properties = typed_field(reader, root, "properties", JSON_OBJECT, OPTIONAL);
     for (void *member = NULL; (member = next_member(properties, member));) {
         struct property property = {member_key(reader, member), member_text(reader, member)};
         PUSH(saved->properties, property);
@@ -131,28 +132,27 @@ static void read_run(struct reader *reader, const json_node *root, struct saved_
     reject_repeated_ids(reader, run);
 }
 
-static char *describe_flaw(const struct json_flaw *flaw, const char *bytes, size_t size)
+static char *describe_flaw(const json_error_t *flaw, const char *bytes, size_t size)
 {
     if (!size)
         return copy_text("the file is empty");
-    if (flaw->code == FLAW_TOO_DEEP)
+    if (json_error_code(flaw) == json_error_stack_overflow)
         return format_text("too deeply nested, at line %d", flaw->line);
     /* A cut inside a word, a number or a character is reported as a wrong one, near the end. */
     enum { LONGEST_CHARACTER = 4 };
     size_t tail = size < LONGEST_CHARACTER ? size : LONGEST_CHARACTER;
     bool cut = *bytes == '{' && (size_t)flaw->position >= size - tail &&
                !memchr(bytes + size - tail, '}', tail);
-    if (flaw->code == FLAW_ENDS_EARLY || cut)
+    if (json_error_code(flaw) == json_error_premature_end_of_input || cut)
         return format_text("truncated: the JSON breaks off after %zu bytes", size);
-    return format_text("not valid JSON: line %d: %.*s", flaw->line, (int)sizeof flaw->text,
-                       flaw->text);
+    return format_text("not valid JSON: line %d: %s", flaw->line, flaw->text);
 }
 
-static char *read_document(struct saved_run *saved, struct texts *texts, const json_node *root)
+static char *read_document(struct saved_run *saved, struct texts *texts, const json_t *root)
 {
     struct reader reader = {texts, NULL};
     long long format =
-        jansson.json_integer_value(typed_field(&reader, root, "format", AN_INTEGER, REQUIRED));
+        json_integer_value(typed_field(&reader, root, "format", JSON_INTEGER, REQUIRED));
     if (format > JSON_FORMAT)
         return format_text("format %lld is newer than this gdrcheck, which reads format %d", format,
                            JSON_FORMAT);
@@ -168,17 +168,15 @@ static char *read_document(struct saved_run *saved, struct texts *texts, const j
 char *saved_run_parse(struct saved_run *saved, struct texts *texts, const char *bytes, size_t size)
 {
     *saved = (struct saved_run){0};
-    char *problem = json_library_load();
-    if (problem)
-        return problem;
     /* Some editors and shells put a byte order mark first. */
     size_t mark = size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
     bytes += mark;
     size -= mark;
-    struct json_flaw flaw = {0};
-    const json_node *root = jansson.json_loadb(bytes, size, LOAD_UNIQUE_KEYS, &flaw);
-    problem = root ? read_document(saved, texts, root) : describe_flaw(&flaw, bytes, size);
-    json_library_release();
+    json_error_t flaw = {0};
+    json_pool_open();
+    const json_t *root = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &flaw);
+    char *problem = root ? read_document(saved, texts, root) : describe_flaw(&flaw, bytes, size);
+    json_pool_close();
     return problem;
 }
 
