@@ -16,6 +16,7 @@
 #include "tools/sim/channel.h"
 #include "tools/sim/command.h"
 #include "tools/sim/launcher/console.h"
+#include "tools/sim/launcher/rocm.h"
 
 /*
  * In QEMU 7.2 cmpxchg16b can leave garbage in the flags, and the kernel's allocator, which uses it,
@@ -95,7 +96,7 @@ static bool can_share(const char *path)
 
 static void choose_shares(struct words *shares)
 {
-    const char *wanted[] = {"/tmp", variable("TMPDIR"), "."};
+    const char *wanted[] = {"/tmp", variable("TMPDIR"), ".", variable(COMPILER_CACHE)};
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         char path[PATH_MAX];
         /* QEMU refuses to start with a folder that it cannot open. */

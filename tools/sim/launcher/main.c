@@ -71,6 +71,7 @@ int main(int argc, char **argv)
     struct options options = parse_options(argc, argv);
     struct rocm rocm;
     rocm_choose(options.rocm, &rocm);
+    rocm_keep_compiled_kernels();
 
     /* Before the environment changes, which is meant for the command and not for QEMU. */
     struct machine machine;

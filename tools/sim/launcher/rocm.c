@@ -75,3 +75,15 @@ void rocm_choose(const char *prefix, struct rocm *rocm)
     if (!found)
         die(STATUS_USAGE, "no ROCm runtime in the cache, /opt or /usr; name one with --rocm");
 }
+
+void rocm_keep_compiled_kernels(void)
+{
+    char *folder = variable(COMPILER_CACHE) ? NULL : cache_path("comgr"), absolute[PATH_MAX];
+    if (!folder)
+        return;
+    make_folders(folder);
+    if (realpath(folder, absolute) &&
+        (setenv(COMPILER_CACHE, absolute, true) || setenv("AMD_COMGR_CACHE", "1", false)))
+        die_unable_to("set a variable");
+    free(folder);
+}
