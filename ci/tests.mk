@@ -2,11 +2,10 @@
 
 # Debian installs pytest and junitparser for its own Python.
 PYTHON ?= /usr/bin/python3
-# A file at a time on each core, where pytest-xdist is installed.
-TEST_JOBS ?= $(shell nproc)
-SHARE_OUT = loadfile
+# Side by side, where pytest-xdist is installed. One more than the cores, since some tests wait.
+TEST_JOBS ?= $(shell echo $$(($$(nproc) + 1)))
 SIDE_BY_SIDE = $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && \
-	echo --numprocesses $(TEST_JOBS) --dist $(SHARE_OUT))
+	echo --numprocesses $(TEST_JOBS) --dist loadgroup)
 PYTEST = BUILD='$(BUILD)' $(PYTHON) -B -m pytest $(SIDE_BY_SIDE) $(PYTEST_ARGS)
 
 unit_tests_in = $(call objects_of,$(sort $(shell find $1 -path '*/tests/*.c' -not -path '*/site/*')))
@@ -40,18 +39,23 @@ endif
 # A lane with programs or targets of its own adds them in a file here.
 include $(wildcard ci/make/*.mk)
 
-.PHONY: bench test test-fast test-programs print-tidy-flags
+.PHONY: bench test test-all test-fast test-programs print-tidy-flags
 test-programs: all $(TEST_PROGRAMS)
 
 # Named, or under xdist the first process would not load conftest.py, which prints the totals.
 ALL_TESTS = $(if $(findstring ci/tests,$(PYTEST_ARGS)),,ci/tests)
 
+# What these two compile must have no warning.
+test test-all: PROJECT_CFLAGS += -Werror
+
 test: test-programs
 	@$(PYTEST) $(ALL_TESTS)
 
-# These mostly wait, and share nothing that is costly to build.
+test-all: test-programs
+	@$(PYTEST) -m '' $(ALL_TESTS)
+
+# These mostly wait.
 test-fast: TEST_JOBS = $(shell echo $$((2 * $$(nproc))))
-test-fast: SHARE_OUT = load
 test-fast: test-programs
 	@$(PYTEST) $(ALL_TESTS) -m 'not (lint or valgrind or guest or slow or exhaustive)'
 

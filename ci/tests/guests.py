@@ -1,21 +1,115 @@
-"""Runs gdrcheck in a guest that the test has changed."""
+"""Runs gdrcheck in a guest: in one that tests share, or in one that the test has changed."""
 
 import os
+import select
+import shlex
+import signal
+import subprocess
+from contextlib import ExitStack
 
-from reports import run_reporting
-from support import built, cannot_run, need_tools, rocm_prefix
+from reports import read_reports, report_options, run_reporting
+from support import ROOT, built, cannot_run, environment, listed_faults, need_tools, rocm_prefix
+
+# A guest has no standard input, so a signal tells it that the next script is ready.
+SERVER = """
+trap 'job=$((job + 1)); sh "$0/$job.sh" >"$0/$job.out" 2>"$0/$job.err"; echo $?' USR1
+sleep infinity &
+echo ready
+while :; do wait; done
+"""
+
+
+def launcher(node):
+    need_tools("qemu-system-x86_64")
+    return [built("gdrcheck-sim"), "--rocm", rocm_prefix(), *node, "--"]
+
+
+def behind(wrapper, folder):
+    """The words that put a shell command, which may give up root's rights, before a program."""
+    if os.getuid() != 0:
+        cannot_run("changing the guest's user or network takes root in the guest, so root here")
+    folder.chmod(0o777)
+    return ["sh", "-c", f'{wrapper} "$@"', "sh"]
+
+
+class Guest:
+    """Boots once, and then runs one command after another."""
+
+    def __init__(self, folder, node):
+        command = [*launcher(node), "sh", "-c", SERVER, folder]
+        folder.mkdir()
+        self.folder, self.jobs = folder, 0
+        self.process = subprocess.Popen(
+            command, env=environment(), cwd=ROOT, stdout=subprocess.PIPE, text=True
+        )
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def answer(self):
+        answered = select.select([self.process.stdout], [], [], 1800)[0]
+        line = self.process.stdout.readline() if answered else ""
+        if not line:
+            self.process.kill()
+            self.process.wait()
+        assert line, "the guest ended or does not answer"
+        return line
+
+    def run(self, script):
+        """Returns the status, the output and the errors."""
+        if not self.jobs:
+            assert self.answer() == "ready\n"
+        self.jobs += 1
+        stem = self.folder / str(self.jobs)
+        stem.with_suffix(".sh").write_text(script)
+        self.process.send_signal(signal.SIGUSR1)
+        status = int(self.answer())
+        texts = (stem.with_suffix(end).read_bytes() for end in (".out", ".err"))
+        return status, *(text.decode(errors="backslashreplace") for text in texts)
+
+
+class SharedGuests(ExitStack):
+    """One guest for each list of gdrcheck-sim's options. Each command chooses its own fault."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.guests, self.boots = folder, {}, 0
+
+    def guest(self, node):
+        if node not in self.guests or self.guests[node].process.poll() is not None:
+            self.boots += 1
+            self.guests[node] = Guest(self.folder / str(self.boots), node)
+            self.callback(self.guests[node].stop)
+        return self.guests[node]
+
+    def gdrcheck(self, folder, node, *words, fault=None, env=None, wrapper=None):
+        env = dict(env or {})
+        preloads = [env.pop("LD_PRELOAD")] if "LD_PRELOAD" in env else []
+        if fault:
+            preloads.append(built("sim/libgdrcheck-faults.so"))
+            env["GDRCHECK_SIM_FAULT"] = 1 + list(listed_faults()).index(fault)
+        command = ["env", *(f"{name}={value}" for name, value in env.items())]
+        command += behind(wrapper, folder) if wrapper else []
+        command += [built("gdrcheck"), "--timeout=600", *words, *report_options(folder)]
+        script = "LD_PRELOAD=" + shlex.quote("".join(f"{path}:" for path in preloads))
+        script += f"$LD_PRELOAD exec {shlex.join(map(str, command))}"
+        done = read_reports(folder / "r", *self.guest(tuple(node)).run(script))
+        assert not fault or f"fault {fault}" in done.stdout
+        return done
+
+
+def guest(gpus, *more, series="6.12"):
+    """Spells a node in the one way that lets tests share its guest."""
+    return ["--guest", series, "--gpus", str(gpus), *more]
 
 
 def in_guest(tmp_path, node, wrapper, *words):
-    """Runs gdrcheck behind a shell command that prepares the guest or gives up rights."""
-    need_tools("qemu-system-x86_64")
-    if os.getuid() != 0:
-        cannot_run("changing the guest's user or network takes root in the guest, so root here")
-    tmp_path.chmod(0o777)
-    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), "--guest", "6.12", *node]
-    command = ["sh", "-c", f'{wrapper} "$@"', "sh", built("gdrcheck"), "--timeout=600", *words]
+    """Runs gdrcheck in a guest of its own, behind a shell command that changes the guest."""
+    command = [*launcher(["--guest", "6.12", *node]), *behind(wrapper, tmp_path), built("gdrcheck")]
     env = {"HSA_FORCE_FINE_GRAIN_PCIE": "1"}
-    return run_reporting(tmp_path, *launcher, "--", *command, env=env, timeout=1800)
+    return run_reporting(tmp_path, *command, "--timeout=600", *words, env=env, timeout=1800)
 
 
 def as_user(memlock):

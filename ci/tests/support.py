@@ -1,6 +1,7 @@
 """What the end-to-end tests share: where things are, how to run them, and missing tools."""
 
 import fcntl
+import functools
 import os
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ CACHE = Path(
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gdrcheck"
 )
 ROCM_VERSIONS = ["5.2.3", "6.0.2", "6.1.0", "6.3.3"]
+DEFAULT_ROCM = ROCM_VERSIONS[-1]
 STRESS = bool(os.environ.get("STRESS"))  # `make stress` asks for many more rounds
 
 
@@ -53,13 +55,18 @@ def built(name):
     return path
 
 
-def rocm_prefix(version):
+def rocm_prefix(version=DEFAULT_ROCM):
     """Debian provides 5.2.3; ci/setup puts the others into the cache."""
     prefix = Path("/usr") if version == "5.2.3" else CACHE / "rocm" / version
     pattern = f"libamdhip64.so.{version[0]}"
     if not [*prefix.glob(f"lib/{pattern}"), *prefix.glob(f"lib/*-linux-gnu/{pattern}")]:
         cannot_run(f"ROCm {version} is not under {prefix}; ci/setup test installs it")
     return prefix
+
+
+def exhaustive_unless(wanted, *values, id=None, marks=()):
+    """Parameters of a test, which only `make test-all` runs unless they are wanted."""
+    return pytest.param(*values, id=id, marks=[*marks, *[pytest.mark.exhaustive] * (not wanted)])
 
 
 def environment(**changes):
@@ -82,6 +89,13 @@ def run(*command, env=None, timeout=600, cwd=ROOT, **more):
         cwd=cwd,
         **more,
     )
+
+
+@functools.cache
+def listed_faults():
+    """The layer of each fault, in the order in which the simulator numbers them."""
+    lines = run(built("gdrcheck-sim"), "--list-faults").stdout.splitlines()
+    return {name: layer for name, layer, _ in (line.split(maxsplit=2) for line in lines)}
 
 
 def make(target):

@@ -119,7 +119,7 @@ def test_the_same_in_a_case(tmp_path, sick_node):
     ids=["descriptors", "address_space"],
 )
 def test_a_gpu_is_never_taken_for_absent(tmp_path, option, amounts):
-    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), "--gpus=1", "--"]
+    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--gpus=1", "--"]
     command = [built("gdrcheck"), "pointer.foreign", "pointer.after_free", "dmabuf.refused"]
     # A runtime that is refused what it needs does fail its calls.
     sweep(tmp_path, command, option, amounts, launcher, excuses=("error", "fail"))

@@ -76,7 +76,7 @@ def on_mlu(neuware, without_header, tmp_path):
         log.write_text("")
         env = {"NEUWARE_HOME": neuware, "STAND_IN_LOG": log, **(env or {})}
         env |= {f"STAND_IN_{name.upper()}": value for name, value in settings.items()}
-        sim = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), *node, "--"] if node else []
+        sim = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), *node, "--"] if node else []
         # The machine may have real GPUs too.
         own = [] if node or settings.get("devices") == 0 or "fail" in settings else ["--gpu=mlu*"]
         done = run_reporting(tmp_path, *sim, program, *own, *words, env=env)

@@ -36,7 +36,7 @@ TOPOLOGY = """
 def simulate(node, *command, **more):
     if "--guest" in node:
         need_tools("qemu-system-x86_64")
-    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), *node, "--"]
+    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), *node, "--"]
     return run(*launcher, *command, timeout=1800, **more)
 
 

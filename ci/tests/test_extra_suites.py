@@ -97,7 +97,7 @@ def program(tmp_path_factory):
 @pytest.fixture
 def on_simulator(program, tmp_path):
     def start(node, *words):
-        launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), "--gpus=1", *node, "--"]
+        launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--gpus=1", *node, "--"]
         command = [*launcher, program, "--timeout=600", *words]
         return run_reporting(tmp_path, *command, timeout=1800)
 

@@ -1,4 +1,4 @@
-"""Checks ci/faults/table both ways. `make test` leaves out what is marked exhaustive."""
+"""Checks ci/faults/table both ways."""
 
 import json
 import re
@@ -10,16 +10,7 @@ import pytest
 from diagnosis import rooted
 from faulty_nodes import FAULTY_NODES
 from nodes import Node
-from support import BUILD, ROOT, built, rocm_prefix, run
-
-# Of the rows that take long, those that `make test` runs all the same.
-SAMPLE = [
-    "key-unchecked-guest",
-    "rights-ignored-guest",
-    "write-lost-guest",
-    "export-drops-offset-guest",
-    "import-bad-key-guest",
-]
+from support import BUILD, ROOT, built, listed_faults, rocm_prefix, run
 
 # Without their fault these skip, since the simulated node lacks what they need.
 HEALTHY_SKIPS = {
@@ -65,25 +56,17 @@ NODE_ROWS = [row for row in ROWS if row.fault.startswith("node-")]
 FAULT_ROWS = [row for row in ROWS if row not in NODE_ROWS]
 
 
-def marks(node, exhaustive):
-    names = ["sim", "guest" if "--guest" in node else "slow"] + ["exhaustive"] * exhaustive
-    return [getattr(pytest.mark, name) for name in names]
+def each_fault(in_guest):
+    rows = [row for row in FAULT_ROWS if ("--guest" in row.node) == in_guest]
+    return [pytest.param(row, id=row.name) for row in rows]
 
 
-def each_fault():
-    for row in FAULT_ROWS:
-        takes_long = "--guest" in row.node or bool(row.options)
-        exhaustive = takes_long and row.name not in SAMPLE
-        yield pytest.param(row, id=row.name, marks=marks(row.node, exhaustive))
-
-
-def each_node():
+def each_node(in_guest):
     patterns = defaultdict(list)
     for row in FAULT_ROWS:
-        patterns[tuple(row.node)] += row.patterns
-    for node, ids in patterns.items():
-        name = "".join(node) or "usual"
-        yield pytest.param(node, ids, id=name, marks=marks(node, "--guest" in node))
+        if ("--guest" in row.node) == in_guest:
+            patterns[tuple(row.node)] += row.patterns
+    return [pytest.param(node, ids, id="".join(node) or "usual") for node, ids in patterns.items()]
 
 
 def assert_caught(row, status, results):
@@ -93,18 +76,38 @@ def assert_caught(row, status, results):
     assert status == 1
 
 
-@pytest.mark.parametrize("row", each_fault())
+def assert_healthy(done):
+    assert done.status == 0, done.problems
+    assert {id for id, status in done.statuses.items() if status != "pass"} <= HEALTHY_SKIPS
+
+
+@pytest.mark.sim
+@pytest.mark.slow
+@pytest.mark.parametrize("row", each_fault(in_guest=False))
 def test_the_fault_is_caught_and_named(simulated, row):
     done = simulated(["--fault", row.fault, *row.node], *row.options, *row.patterns)
     assert_caught(row, done.status, done.results)
     assert f"fault {row.fault}" in done.stdout
 
 
-@pytest.mark.parametrize("node, ids", each_node())
+@pytest.mark.guest
+@pytest.mark.parametrize("row", each_fault(in_guest=True))
+def test_the_fault_is_caught_and_named_in_a_guest(in_shared_guest, row):
+    done = in_shared_guest(row.node, *row.options, *row.patterns, fault=row.fault)
+    assert_caught(row, done.status, done.results)
+
+
+@pytest.mark.sim
+@pytest.mark.slow
+@pytest.mark.parametrize("node, ids", each_node(in_guest=False))
 def test_without_a_fault_the_same_cases_pass(simulated, node, ids):
-    done = simulated(node, *ids)
-    assert done.status == 0, done.problems
-    assert {id for id, status in done.statuses.items() if status != "pass"} <= HEALTHY_SKIPS
+    assert_healthy(simulated(node, *ids))
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("node, ids", each_node(in_guest=True))
+def test_without_a_fault_the_same_cases_pass_in_a_guest(in_shared_guest, node, ids):
+    assert_healthy(in_shared_guest(node, *ids))
 
 
 def on_node(root, row):
@@ -127,16 +130,10 @@ def test_the_table_leaves_no_case_out():
     assert failed - {"discovery.rocm"} == {case["id"] for case in cases if case["suite"] != "perf"}
 
 
-def listed_faults():
-    lines = run(built("gdrcheck-sim"), "--list-faults").stdout.splitlines()
-    return {name: layer for name, layer, _ in (line.split(maxsplit=2) for line in lines)}
-
-
 def test_the_table_leaves_no_fault_out():
     assert {row.fault for row in FAULT_ROWS} == set(listed_faults())
     assert {row.fault for row in NODE_ROWS} == set(FAULTY_NODES)
     assert all(row.messages for row in ROWS)
-    assert set(SAMPLE) <= {row.name for row in ROWS}
 
 
 def test_the_matrix_is_current():
@@ -161,7 +158,7 @@ def test_a_fault_that_would_do_nothing_is_refused(words, complaint):
 
 @pytest.mark.sim
 def test_a_fault_is_not_inherited_by_a_simulator_within():
-    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3")]
+    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix()]
     inner = [*launcher, "--", built("gdrcheck"), "pointer.classify[rocm1,device]"]
     assert run(*launcher, "--fault=pointer-on-first-gpu", "--", *inner).returncode == 0
 

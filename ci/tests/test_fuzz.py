@@ -6,7 +6,7 @@ import pytest
 
 from support import BUILD, ROOT, make, need_clang_runtime, run
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.exhaustive
 
 TARGETS = sorted(path.stem for path in (ROOT / "ci/fuzz").glob("*.c"))
 

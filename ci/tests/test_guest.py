@@ -35,7 +35,7 @@ def guest(series, *options):
 @contextmanager
 def running(script, **more):
     """Gives the launcher, and a descriptor that becomes readable when QEMU has ended."""
-    command = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), *guest("6.1"), "--"]
+    command = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), *guest("6.1"), "--"]
     with subprocess.Popen([*command, "sh", "-c", script], env=environment(), text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, **more) as launcher:
         try:

@@ -24,7 +24,7 @@ def files_in(folder):
 def check_installation(prefix, elsewhere):
     """The programs work from the PATH, in a folder that is no checkout."""
     env = {"PATH": f"{prefix}/bin:{os.environ['PATH']}"}
-    node = ["gdrcheck-sim", "--rocm", rocm_prefix("6.3.3"), "--gpus=1", "--"]
+    node = ["gdrcheck-sim", "--rocm", rocm_prefix(), "--gpus=1", "--"]
     cases = ["memory.copy[rocm0,device]", "hooks.small_block[rocm0,relocation]"]
     done = run(*node, "gdrcheck", "--format=json", *cases, env=env, cwd=elsewhere)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,10 +1,8 @@
 """Formatters and linters on all code, and builds with warnings as errors."""
 
-import os
 import re
 import shlex
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,6 +11,7 @@ from support import ROOT, need_tools, run
 pytestmark = pytest.mark.lint
 
 FOLDERS = ".ci ci fixtures framework suites tools".split()
+TIDY_PARTS = 12  # so that the cores can share it
 
 
 def files(*suffixes):
@@ -35,14 +34,14 @@ def test_clang_format():
     assert_quiet(run("clang-format", "--dry-run", "-Werror", *files(".c", ".h")))
 
 
-def test_clang_tidy():
+@pytest.mark.parametrize("part", range(TIDY_PARTS))
+def test_clang_tidy(part):
     need_tools("clang-tidy")
     flags = shlex.split(run("make", "-s", "print-tidy-flags").stdout)
     # The guest's kernel patch compiles only inside a kernel tree.
-    sources = [path for path in files(".c") if "kernel" not in path.parts]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = pool.map(lambda path: run("clang-tidy", "--quiet", path, "--", *flags), sources)
-        assert not [done.stdout + done.stderr for done in runs if done.returncode]
+    sources = [path for path in files(".c") if "kernel" not in path.parts][part::TIDY_PARTS]
+    runs = [run("clang-tidy", "--quiet", path, "--", *flags) for path in sources]
+    assert runs and not [done.stdout + done.stderr for done in runs if done.returncode]
 
 
 def test_shellcheck():
@@ -61,11 +60,15 @@ def test_flake8():
     assert_quiet(run(sys.executable, "-m", "flake8", *files(".py")))
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_builds_without_warnings(compiler, tmp_path):
+@pytest.mark.parametrize(
+    "compiler, flags",
+    # `make test` itself builds with -Werror. Clang's warnings do not depend on its optimizer.
+    [pytest.param("gcc", "-O2", marks=pytest.mark.exhaustive), ("clang", "-O0")],
+)
+def test_builds_without_warnings(compiler, flags, tmp_path):
     need_tools(compiler)
-    jobs = f"-j{os.cpu_count()}"
-    assert_quiet(run("make", jobs, f"CC={compiler}", "WERROR=1", f"BUILD={tmp_path}", "all"))
+    words = [f"CC={compiler}", f"CFLAGS={flags}", "WERROR=1", f"BUILD={tmp_path}"]
+    assert_quiet(run("make", *words, "all"))
 
 
 def test_includes_point_one_way():

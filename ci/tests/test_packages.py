@@ -10,7 +10,7 @@ from support import built, need_tools, run
 from test_install import check_installation
 from test_portability import check_cuda_can_be_hooked, check_needs_only_old_glibc
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.exhaustive
 
 
 def succeed(*command, **more):
@@ -49,8 +49,9 @@ def test_the_tarball_makes_itself_again_without_git(tmp_path, version):
     again = tmp_path / name / f"build/{name}.tar.gz"
     assert again.read_bytes() == (tmp_path / f"{name}.tar.gz").read_bytes()
 
-    kernel_code = list((tmp_path / name).glob("tools/sim/guest/kernel/*.c"))
-    assert kernel_code and (tmp_path / name / "tools/sim/guest/kernel/LICENSES/GPL-2.0.txt").exists()
+    kernel = tmp_path / name / "tools/sim/guest/kernel"
+    kernel_code = list(kernel.glob("*.c"))
+    assert kernel_code and (kernel / "LICENSES/GPL-2.0.txt").exists()
     for source in kernel_code:
         assert source.read_text().startswith("// SPDX-License-Identifier: GPL-2.0\n")
 

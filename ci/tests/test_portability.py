@@ -54,7 +54,7 @@ def test_the_program_needs_nothing_but_the_glibc_of_rhel_9(tmp_path):
         assert run(alone, command, "run.json", "run.json", cwd=tmp_path).returncode == 0
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_so_does_one_built_with_the_glibc_of_ubuntu_24_04(tmp_path):
     sysroot = CACHE / "cross/glibc-2.39/x86_64-conda-linux-gnu/sysroot"
     if not sysroot.exists():
@@ -79,7 +79,7 @@ def test_so_does_one_built_with_the_glibc_of_ubuntu_24_04(tmp_path):
         check_needs_only_old_glibc(tmp_path / "a.out")
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_aarch64_with_small_and_large_pages(tmp_path):
     need_tools("aarch64-linux-gnu-gcc", "qemu-aarch64")
     libraries = CACHE / "cross/aarch64"

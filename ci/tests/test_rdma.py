@@ -4,7 +4,7 @@ import pytest
 
 from guests import as_user, in_guest, skips
 from reports import read_reports
-from support import BUILD, built, need_tools, rocm_prefix, run
+from support import BUILD, DEFAULT_ROCM, built, need_tools, rocm_prefix, run
 
 pytestmark = pytest.mark.guest
 
@@ -14,7 +14,7 @@ def qemu():
     need_tools("qemu-system-x86_64")
 
 
-def make_check_sim(folder, *words, rocm="6.3.3"):
+def make_check_sim(folder, *words, rocm=DEFAULT_ROCM):
     need_tools("jq")
     built("gdrcheck-sim")
     env = {"ROCM_PATH": rocm_prefix(rocm)}
@@ -23,6 +23,7 @@ def make_check_sim(folder, *words, rocm="6.3.3"):
     return read_reports(folder / "gdrcheck", done.returncode, done.stdout, done.stderr)
 
 
+@pytest.mark.longest
 def test_make_check_sim_passes_in_every_suite(tmp_path):
     done = make_check_sim(tmp_path, "ARGS=--require gpu=2,nic,gdr,peermem")
     assert done.status == 0, done.problems

@@ -7,7 +7,7 @@ import pytest
 
 from support import BUILD, built, make, need_clang_runtime, rocm_prefix, run
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.exhaustive
 
 LANES = ["units", "options", "supervisor", "properties", "doctor_sysroot"]
 
@@ -30,7 +30,7 @@ def test_the_quickest_tests_pass(sanitized, tmp_path):
 
 @pytest.mark.sim
 def test_the_suites_pass_on_the_simulated_node(sanitized):
-    node = [built("sanitized/gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), "--gpus=1", "--"]
+    node = [built("sanitized/gdrcheck-sim"), "--rocm", rocm_prefix(), "--gpus=1", "--"]
     words = ["--require=gpu", "--exclude=pointer.ipc", "--exclude=memory.*large"]
     done = run("ci/sanitized", *node, sanitized / "gdrcheck", *words)
     assert done.returncode == 0, done.stdout + done.stderr

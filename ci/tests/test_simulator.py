@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from support import BUILD, ROCM_VERSIONS, ROOT, built, environment, rocm_prefix, run
+from support import BUILD, DEFAULT_ROCM, ROCM_VERSIONS, ROOT, built, environment, rocm_prefix, run
 
 pytestmark = pytest.mark.sim
 
@@ -17,7 +17,7 @@ PROBE = [sys.executable, "-B", ROOT / "tools/sim/tests/probe.py"]
 DMA_BUF_MAGIC, TMPFS_MAGIC = 0x444D4142, 0x01021994
 
 
-def simulate(*words, version="6.3.3", **more):
+def simulate(*words, version=DEFAULT_ROCM, **more):
     return run(built("gdrcheck-sim"), "--rocm", rocm_prefix(version), *words, **more)
 
 
@@ -107,7 +107,7 @@ def test_status(command, status):
 
 
 def test_the_command_replaces_the_launcher():
-    command = [built("gdrcheck-sim"), "--rocm", rocm_prefix("6.3.3"), "--"]
+    command = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--"]
     with subprocess.Popen([*command, "sh", "-c", "echo $$; exec sleep 60"],
                           stdout=subprocess.PIPE, env=environment()) as launcher:
         pid = int(launcher.stdout.readline())
@@ -125,7 +125,7 @@ def test_a_moved_copy_runs_through_a_link(tmp_path):
     shutil.copytree(built("sim"), home / "sim")
     shutil.copy(built("gdrcheck-sim"), home)
     (tmp_path / "link").symlink_to(home / "gdrcheck-sim")
-    command = [tmp_path / "link", "--rocm", rocm_prefix("6.3.3"), "--"]
+    command = [tmp_path / "link", "--rocm", rocm_prefix(), "--"]
     assert f"{home}/sim/libgdrcheck-sim.so" in run(*command, "cat", "/proc/self/maps").stdout
 
     shutil.rmtree(home / "sim")

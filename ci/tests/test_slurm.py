@@ -176,7 +176,7 @@ def failures_in_junit(path):
 
 
 def test_a_fault_on_one_node_fails_that_node(gather, tmp_path):
-    simulator = f'{built("gdrcheck-sim")} --rocm {rocm_prefix("6.3.3")} --gpus 1'
+    simulator = f'{built("gdrcheck-sim")} --rocm {rocm_prefix()} --gpus 1'
     on = dict.fromkeys(NODES, f'exec {simulator} -- "$@"')
     on["n2"] = f'exec {simulator} --fault fill-short -- "$@"'
     done = gather("memory.fill[rocm0,device]", "--require=gpu", on=on)

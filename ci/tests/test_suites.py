@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from reports import run_reporting
-from support import BUILD, ROCM_VERSIONS, ROOT, built, cannot_run, need_tools, rocm_prefix, run
+from support import BUILD, DEFAULT_ROCM, ROCM_VERSIONS, ROOT, built, cannot_run, exhaustive_unless
+from support import need_tools, rocm_prefix, run
 
 pytestmark = pytest.mark.sim
 
@@ -27,9 +28,17 @@ def skipped(done, cause):
     return [result for result in done.json["results"] if result["cause"] == cause]
 
 
+def each_version_and_node():
+    """`make test` has the default ROCm on two nodes, and the last ROCm 6 on the usual one."""
+    chosen = [(DEFAULT_ROCM, NODES[0]), (DEFAULT_ROCM, NODES[-1]), ("6.4.3", NODES[0])]
+    for version in ROCM_VERSIONS:
+        for node in NODES:
+            name = f"{version}-{''.join(node) or 'usual'}"
+            yield exhaustive_unless((version, node) in chosen, version, node, id=name)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("node", NODES, ids=lambda node: "".join(node) or "usual")
-@pytest.mark.parametrize("version", ROCM_VERSIONS)
+@pytest.mark.parametrize("version, node", each_version_and_node())
 def test_everything_passes_but_the_known_defects(simulated, version, node):
     known = [f"--expect={path}" for path in expect_files(version, node)]
     # The second GPU is as the first, so on the unusual nodes it is only a peer.
@@ -54,7 +63,8 @@ def test_the_one_byte_fill_of_rocm_5_is_found(simulated):
     assert re.search("hipMemset.*1 bytes of 0xa5 at offset 17", *done.problems.values())
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
+@pytest.mark.longest
 def test_the_table_of_versions_is_current():
     need_tools("jq")
     built("gdrcheck-sim")
@@ -143,7 +153,7 @@ def test_each_gpu_is_described(simulated):
 
 @pytest.mark.parametrize(
     "node, rocm, answer",
-    [([], "6.3.3", "yes"), (["--small-bar"], "6.3.3", "no"), ([], "5.2.3", "unknown")],
+    [([], DEFAULT_ROCM, "yes"), (["--small-bar"], DEFAULT_ROCM, "no"), ([], "5.2.3", "unknown")],
 )
 def test_the_bar_is_called_small_only_when_the_runtime_says_so(simulated, node, rocm, answer):
     done = simulated(node, "pointer.foreign", rocm=rocm)
