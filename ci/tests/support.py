@@ -3,6 +3,7 @@
 import fcntl
 import functools
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -16,9 +17,26 @@ CACHE = Path(
     os.environ.get("GDRCHECK_CACHE")
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gdrcheck"
 )
-ROCM_VERSIONS = ["5.2.3", "6.0.2", "6.1.0", "6.3.3"]
-DEFAULT_ROCM = ROCM_VERSIONS[-1]
 STRESS = bool(os.environ.get("STRESS"))  # `make stress` asks for many more rounds
+
+
+def why_gone(name):
+    """What ci/setup noted if Debian no longer has this part of the cache, or else None."""
+    note = CACHE / f"{name}.gone"
+    return note.read_text().strip() if note.exists() else None
+
+
+def skip_if_gone(name):
+    """In CI too, since nobody can mend that."""
+    if why := why_gone(name):
+        pytest.skip(f"cannot run: {why}")
+
+
+RELEASES = re.findall(r"^(\d\S*) +(\S+) +(\S+)$", (ROOT / "ci/rocm-releases").read_text(), re.M)
+ROCM_MODELS = {version: models.split(",") for version, models, _ in RELEASES}
+ROCM_SOURCES = {version: source for version, _, source in RELEASES}
+ROCM_VERSIONS = list(ROCM_SOURCES)
+DEFAULT_ROCM = [version for version in ROCM_VERSIONS if not why_gone(f"rocm/{version}")][-1]
 
 
 def cannot_run(why):
@@ -56,8 +74,8 @@ def built(name):
 
 
 def rocm_prefix(version=DEFAULT_ROCM):
-    """Debian provides 5.2.3; ci/setup puts the others into the cache."""
-    prefix = Path("/usr") if version == "5.2.3" else CACHE / "rocm" / version
+    skip_if_gone(f"rocm/{version}")
+    prefix = Path("/usr") if ROCM_SOURCES[version] == "system" else CACHE / "rocm" / version
     pattern = f"libamdhip64.so.{version[0]}"
     if not [*prefix.glob(f"lib/{pattern}"), *prefix.glob(f"lib/*-linux-gnu/{pattern}")]:
         cannot_run(f"ROCm {version} is not under {prefix}; ci/setup test installs it")
