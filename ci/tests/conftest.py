@@ -2,7 +2,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("reports")
+pytest.register_assert_rewrite("gathered", "reports")
 
 from guests import SharedGuests  # noqa: E402
 from reports import run_reporting  # noqa: E402

@@ -40,6 +40,11 @@ char *stop_watch(double deadline)
     return NULL;
 }
 
+void stop_forget_deadline(void)
+{
+    stop.allowed = 0;
+}
+
 bool stop_is_overdue(void)
 {
     return stop.allowed > 0 && monotonic_seconds() >= stop.deadline;

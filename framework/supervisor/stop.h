@@ -6,6 +6,8 @@
 
 /* `deadline` is in seconds from now, or 0 for none. Returns the problem in words, or NULL. */
 char *stop_watch(double deadline);
+/* From now on only a signal stops the run. */
+void stop_forget_deadline(void);
 /* Takes in pending signals and looks at the clock. */
 void stop_update(void);
 /*

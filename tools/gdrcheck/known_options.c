@@ -6,7 +6,7 @@
 #include "fixtures/settings.h"
 #include "tools/gdrcheck/values.h"
 
-enum { MOST_JOBS = 256, MOST_ROUNDS = 1000000, LONGEST_NODE_NAME = 255 };
+enum { MOST_JOBS = 256, MOST_FANOUT = 999999, MOST_ROUNDS = 1000000, LONGEST_NODE_NAME = 255 };
 
 static const char *const format_names[FORMAT_COUNT + 1] = {"text", "tap", "junit", "json"};
 
@@ -176,6 +176,40 @@ static char *set_strict(struct options *options, const char *value)
     return NULL;
 }
 
+static char *set_hosts(struct options *options, const char *value)
+{
+    return set_once(&options->hosts, value);
+}
+
+static char *set_launch(struct options *options, const char *value)
+{
+    return set_once(&options->launch, value);
+}
+
+static char *set_output(struct options *options, const char *value)
+{
+    options->output = value;
+    return NULL;
+}
+
+static char *set_remote_program(struct options *options, const char *value)
+{
+    options->remote_program = value;
+    return NULL;
+}
+
+static char *set_fanout(struct options *options, const char *value)
+{
+    return parse_number(value, 1, MOST_FANOUT, &options->fanout);
+}
+
+static char *set_fabric(struct options *options, const char *value)
+{
+    (void)value;
+    options->fabric = true;
+    return NULL;
+}
+
 static char *show_version(struct options *options, const char *value)
 {
     (void)options, (void)value;
@@ -208,7 +242,8 @@ static const struct option known[] = {
     {"expect", "FILE", set_expect, RUN, false, "known failures, as lines of PATTERN REASON"},
     {"timeout", "SECONDS", set_timeout, RUN | DOCTOR, true,
      "for each case and for discovery; default 120"},
-    {"deadline", "SECONDS", set_deadline, RUN, false, "for the whole run"},
+    {"deadline", "SECONDS", set_deadline, RUN, false,
+     "for the whole run; in cluster for each node, default 900"},
     {"repeat", "N", set_repeat, RUN, true, "run each N times and keep the worst"},
     {"skip-status", "N", set_skip_status, RUN, false,
      "the exit status when every result is a skip"},
@@ -219,6 +254,16 @@ static const struct option known[] = {
     {"kconfig", "FILE", set_kconfig, DOCTOR, false, "doctor: judge a kernel config alone"},
     {"brief", NULL, set_brief, DOCTOR, false, "doctor: one line, from static evidence"},
     {"html", "FILE", set_html, REPORT, false, "report: write one self-contained page"},
+    {"hosts", "LIST", set_hosts, CLUSTER, false,
+     "cluster: as n[01-16], or @FILE; default: the Slurm allocation"},
+    {"launch", "COMMAND", set_launch, CLUSTER, false,
+     "cluster: runs a program on the host %h; default: srun, else ssh"},
+    {"output", "DIR", set_output, CLUSTER, false,
+     "cluster: where the reports go; default gdrcheck-JOBID or -TIME"},
+    {"fanout", "N", set_fanout, CLUSTER, false, "cluster: nodes at once; default 128"},
+    {"gdrcheck", "PATH", set_remote_program, CLUSTER, false,
+     "cluster: the program on the nodes; default: the same path as here"},
+    {"fabric", NULL, set_fabric, CLUSTER, false, "cluster: also test transfers between the nodes"},
     {"help", NULL, show_help, ANY_COMMAND, false, "this text"},
     {"version", NULL, show_version, ANY_COMMAND, false, "the version"},
 };
@@ -235,7 +280,9 @@ static char *show_help(struct options *options, const char *value)
          "                       [--gid-index N] [--timeout SECONDS]\n"
          "       gdrcheck capture DIR\n"
          "       gdrcheck compare A.json B.json...\n"
-         "       gdrcheck report RUN.json... [--junit FILE] [--tap FILE] [--html FILE]\n\n"
+         "       gdrcheck report RUN.json... [--junit FILE] [--tap FILE] [--html FILE]\n"
+         "       gdrcheck cluster [--hosts LIST|@FILE] [--launch COMMAND] [OPTION...] "
+         "[PATTERN...]\n\n"
          "A PATTERN is a suite, a case, the id of a result, or a glob with * and ?.\n");
     for (const struct option *option = known; option < known + COUNT(known); option++) {
         int width = printf("  --%s %s", option->name, option->value ? option->value : "");

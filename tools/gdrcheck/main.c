@@ -16,6 +16,7 @@ static const struct {
     {"capture", CAPTURE, capture_command},
     {"compare", COMPARE, compare_command},
     {"report", REPORT, report_command},
+    {"cluster", RUN | CLUSTER, cluster_command},
 };
 
 /* Otherwise a pipe or a report would take the number of a closed stream, and receive its text. */
@@ -36,6 +37,8 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     exit_on(registry_prepare());
+    if (argc > 1 && same(argv[1], SERVE_OPTION))
+        return serve_command(argv);
 
     size_t chosen = 0;
     int first = 1;

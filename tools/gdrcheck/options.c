@@ -71,7 +71,7 @@ void parse_options(struct options *options, enum command command, char **argv, i
         }
     }
     const char *misspelt = selection_misspelt_exclusion(&options->selection);
-    if (misspelt)
+    if (misspelt && !options->remote_program) /* which may have other cases */
         exit_on(format_text("--exclude: \"%s\" matches no case; see gdrcheck list", misspelt));
     fixture_settings.gpus = options->gpus;
     fixture_settings.nics = options->nics;

@@ -7,6 +7,8 @@
 #include "tools/gdrcheck/require.h"
 
 #define VERSION "0.1.0"
+/* What gdrcheck cluster starts on a node. It is not for people, so no help lists it. */
+#define SERVE_OPTION "--serve"
 
 enum format { FORMAT_TEXT, FORMAT_TAP, FORMAT_JUNIT, FORMAT_JSON, FORMAT_COUNT };
 
@@ -18,6 +20,7 @@ enum command {
     CAPTURE = 8,
     COMPARE = 16,
     REPORT = 32,
+    CLUSTER = 64, /* which takes the options of RUN too */
     ANY_COMMAND = 0xff
 };
 
@@ -36,6 +39,11 @@ struct options {
     int skip_status;
     const char *sysroot, *kconfig;
     bool brief, strict;
+    const char *hosts, *launch, *output, *remote_program;
+    unsigned fanout;
+    bool fabric;
+    /* Optional: adds results to a run before it is judged. */
+    void (*after_cases)(const struct options *options, struct run *run);
     char *repeated; /* the options that a command needs to repeat a result, quoted for a shell */
 };
 
@@ -58,5 +66,7 @@ int doctor_command(struct options *options);
 int capture_command(struct options *options);
 int compare_command(struct options *options);
 int report_command(struct options *options);
+int cluster_command(struct options *options);
+int serve_command(char **argv);
 
 #endif

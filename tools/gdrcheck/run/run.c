@@ -173,6 +173,8 @@ int run_command(struct options *options)
     if (stop_reason())
         cancel_plan(&run);
     run_cases(&run, &options->settings, &console);
+    if (options->after_cases)
+        options->after_cases(options, &run);
     requirements_judge(&options->requirements, &run);
     report_stray_memory_errors(&run);
     run.seconds = monotonic_seconds() - start;

@@ -21,3 +21,15 @@ int report_command(struct options *options)
     (void)options;
     return needs_jansson("report");
 }
+
+int cluster_command(struct options *options)
+{
+    (void)options;
+    return needs_jansson("cluster");
+}
+
+int serve_command(char **argv)
+{
+    (void)argv;
+    return needs_jansson("a node of cluster");
+}

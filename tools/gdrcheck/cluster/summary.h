@@ -1,0 +1,10 @@
+/* What gdrcheck cluster makes of the runs in its folder. */
+#ifndef TOOLS_GDRCHECK_CLUSTER_SUMMARY_H
+#define TOOLS_GDRCHECK_CLUSTER_SUMMARY_H
+
+#include "tools/gdrcheck/cluster/peer.h"
+
+/* Writes the merged reports, and prints the summary. Returns the exit status. */
+int summarize(const struct session *session);
+
+#endif
