@@ -48,6 +48,9 @@ $(BUILD)/objects/%.o: %.c
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
 
+PAGE := tools/gdrcheck/merge/page
+$(call objects_of,$(PAGE)/assets.c): $(PAGE)/page.css $(PAGE)/page.js
+
 # A vendor header counts if this compiler accepts it alone.
 ROCM_INCLUDE ?= $(or $(ROCM_PATH),/opt/rocm)/include
 CUDA_INCLUDE ?= $(or $(CUDA_HOME),/usr/local/cuda)/include
