@@ -89,12 +89,22 @@ void result_observe(struct result *result, const struct record *record)
     }
 }
 
-bool result_observed(const struct result *result, const char *key, const char *value)
+const char *observed_value(const struct result *result, const char *key)
 {
     FOR_EACH(observation, result->observed)
         if (same(observation->key, key))
-            return same(observation->value, value);
-    return false;
+            return observation->value;
+    return NULL;
+}
+
+bool is_measurement(const struct observation *observation)
+{
+    return has_name(ALL("_mbit", "_us", "_ns"), strrchr(observation->key, '_'));
+}
+
+bool result_observed(const struct result *result, const char *key, const char *value)
+{
+    return same(observed_value(result, key), value);
 }
 
 void result_keep_output(struct run *run, struct result *result, char *output)

@@ -54,6 +54,10 @@ void result_settle(struct result *result, enum status status, const char *cause,
                    const char *message);
 /* Replaces the observations by those in the record. */
 void result_observe(struct result *result, const struct record *record);
+/* NULL if the result has no such observation. */
+const char *observed_value(const struct result *result, const char *key);
+/* A rate or a duration, which is never the same twice. Its key ends in _mbit, _us or _ns. */
+bool is_measurement(const struct observation *observation);
 bool result_observed(const struct result *result, const char *key, const char *value);
 /* Takes over `output`, which may be NULL, and keeps it while the run's allowance lasts. */
 void result_keep_output(struct run *run, struct result *result, char *output);

@@ -1,4 +1,5 @@
 /* JUnit XML that is valid under both Jenkins's junit-10.xsd and Ant's JUnit.xsd. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "framework/report/escape.h"
@@ -36,19 +37,38 @@ static void put_property(FILE *out, const char *name, const char *value)
     fputs("/>\n", out);
 }
 
+/* Ant's schema allows nothing inside a case that passed, so its suite carries the figures. */
+static void put_measurements(FILE *out, const struct result *first, size_t count,
+                             void (*put)(FILE *, const char *name, const char *value))
+{
+    for (const struct result *result = first; result < first + count; result++)
+        FOR_EACH(observation, result->observed)
+            if (is_measurement(observation)) {
+                char *name = format_text("%s.%s", result->id, observation->key);
+                put(out, name, observation->value);
+                free(name);
+            }
+}
+
+static void put_log_line(FILE *out, const char *name, const char *value)
+{
+    put_escaped(out, AS_XML_TEXT, name);
+    fputs(": ", out);
+    put_escaped(out, AS_XML_TEXT, value);
+    fputc('\n', out);
+}
+
 static void put_properties(FILE *out, const struct node_report *node)
 {
     const struct run *run = node->run;
     char seed[16];
     snprintf(seed, sizeof seed, "%lu", (unsigned long)run->seed);
-    fputs("<properties>\n", out);
     put_property(out, "version", run->version);
     put_property(out, "seed", seed);
     put_property(out, "complete", run->complete ? "true" : "false");
     put_property(out, "simulated", run->simulation ? "true" : "false");
     for (size_t i = 0; i < node->property_count; i++)
         put_property(out, node->properties[i].key, node->properties[i].value);
-    fputs("</properties>\n", out);
 }
 
 /* Azure reads the reason from the attribute and GitLab from the text, so it goes in both. */
@@ -120,10 +140,16 @@ static void put_suite(FILE *out, const struct node_report *node, size_t number,
             sum.of[STATUS_FAIL], sum.of[STATUS_ERROR], sum.of[STATUS_SKIP] + sum.of[STATUS_XFAIL]);
     put_time(out, sum.seconds);
     fputs(">\n", out);
+    fputs("<properties>\n", out);
     put_properties(out, node);
+    put_measurements(out, first, count, put_property);
+    fputs("</properties>\n", out);
     for (size_t i = 0; i < count; i++)
         put_case(out, node->label, first + i);
-    fputs("<system-out/><system-err/>\n</testsuite>\n", out);
+    /* Most readers drop properties, and show this log. */
+    fputs("<system-out>", out);
+    put_measurements(out, first, count, put_log_line);
+    fputs("</system-out><system-err/>\n</testsuite>\n", out);
 }
 
 void write_merged_junit(FILE *out, const struct node_report *nodes, size_t count)
