@@ -5,7 +5,8 @@ import re
 import pytest
 
 from saved_runs import (
-    changed, compare, dead_node, hostile_node, node, result, save, with_properties,
+    changed, compare, dead_node, fabric_node, hostile_node, node, result, save, with_properties,
+    with_verdicts,
 )
 from support import built, rocm_prefix, run
 
@@ -60,6 +61,20 @@ def test_a_uniform_cluster_agrees(tmp_path, count):
 def test_one_change_is_one_line(tmp_path, id, fields, heading, line):
     done = compare(*save(tmp_path, node("n1"), changed(node("n1"), id, **fields)))
     assert (done.returncode, sections(done.stdout)) == (1, {heading: [id + line]})
+
+
+def test_the_start_the_command_and_measurements_are_no_differences(tmp_path):
+    other = fabric_node("n2", (1000, 2000), ("ibp1", "ibp2"))
+    other |= {"started": "2027-01-01T00:00:00Z", "command": ["gdrcheck", "--seed", "9"]}
+    assert compare(*save(tmp_path, fabric_node("n1"), other)).returncode == 0
+
+
+def test_saved_verdicts_are_compared_with_inferred_ones(tmp_path):
+    assert compare(*save(tmp_path, node("n"), with_verdicts(node("n")))).returncode == 0
+    hidden = with_verdicts(node("n"), **{"0000:85:00.0": "possible"})
+    assert sections(compare(*save(tmp_path, node("n"), hidden)).stdout) == {
+        "Versions and properties": ["proven GPUs: 2 of 2 -> 2 of 3"]
+    }
 
 
 def test_results_that_come_and_go(tmp_path):

@@ -38,6 +38,8 @@ BAD_FILES = {
     "status": (changed(node("n"), EXPORT, status="ok"), '"ok" is not a status'),
     "suite": (changed(node("n"), EXPORT, suite="x" * 99), "does not start with its suite"),
     "repeated id": (node("n", results=[result("a.b")] * 2), "two results have the id a.b"),
+    "bare verdict": (node("n", verdicts=["proven"]), 'verdict 1: "gpu" is missing'),
+    "route": (node("n", verdicts=[], pairs=[{"routes": [1]}]), 'pair 1: an item of "routes"'),
     "devices": (node("n", results=[result("a.b", gpu=str(i)) for i in range(1025)]),
                 "more than 1024 GPUs or NICs"),
 }

@@ -11,9 +11,10 @@ import pytest
 
 from reports import check_junit, check_junit_schemas, check_tap
 from saved_runs import (
-    FORMAT_1, changed, dead_node, hostile_node, node, report, result, save, with_properties,
+    DATA, FORMAT_1, changed, cut_off, dead_node, fabric_node, hostile_fabric_node, hostile_node,
+    node, report, result, save, warned, with_properties, with_verdicts,
 )
-from support import need_tools, run
+from support import built, need_tools, run
 
 
 def merge(folder, *documents):
@@ -83,6 +84,20 @@ def required(document):
     return document | {"results": [*document["results"], result("require.gdr")]}
 
 
+def all_pairs(cause, *others, spare):
+    """As under --pairs all, with a third NIC that cannot transfer. The GPUs are on 05 and 15."""
+    document = with_properties(node("n"), {"mlx5_2.pci": spare})
+    document["results"] += others
+    for number in range(2):
+        gpu = f"rocm{number}"
+        document["results"] += [
+            result("gdr.write", gpu=gpu, nic=f"mlx5_{1 - number}", route="dmabuf"),
+            result("gdr.route", "skip", cause, gpu=gpu, nic="mlx5_2"),
+            result("gdr.write", "skip", cause, gpu=gpu, nic="mlx5_2", route="dmabuf"),
+        ]
+    return document
+
+
 WRITE = "gdr.write[rocm1,mlx5_1,dmabuf]"
 ROUTES = ["gdr.route[rocm1,mlx5_0]", "gdr.route[rocm1,mlx5_1]"]
 
@@ -106,7 +121,20 @@ ROUTES = ["gdr.route[rocm1,mlx5_0]", "gdr.route[rocm1,mlx5_1]"]
     (leaving_out("rocm1", node("n")), "unproven", 0),
     (required(leaving_out("rocm1", node("n"))), "unproven", 0),
     (with_properties(node("n"), {"os.name": "Debian", "rocm.name": "TheRock"}), "passed", 0),
-    (changed(node("n"), WRITE, status="xfail", cause="expected"), "passed", 0),
+    (changed(node("n"), WRITE, status="xfail", cause="expected"), "unproven", 0),
+    (all_pairs("port-down", spare="0000:f0:00.0"), "passed", 0),
+    (all_pairs("no-gid", spare="0000:16:00.1"), "passed", 0),
+    (all_pairs("port-down", spare="0000:15:01.0"), "unproven", 0),
+    (all_pairs("port-down", result("node.nic_port"), spare="0000:15:01.0"), "passed", 0),
+    (all_pairs("no-gid", result("node.nic_port"), spare="0000:15:01.0"), "unproven", 0),
+    (warned(node("n")), "warning", 0),
+    (warned(node("n", nics=())), "unproven", 0),
+    # A saved verdict stands, whatever the results would suggest.
+    (with_verdicts(skipping("port-down", WRITE, ROUTES[1])), "passed", 0),
+    *((with_verdicts(node("n"), rocm1=verdict), "unproven", 0)
+      for verdict in ("possible", "unknown", "impossible", "failed", "of a later release")),
+    (with_verdicts(node("n"), **{"0000:85:00.0": "possible"}), "unproven", 0),
+    (node("n", verdicts=[]), "unproven", 0),
     (changed(node("n"), WRITE, status="fail", cause="check"), "failed", 1),
     (changed(node("n", simulated=True), WRITE, status="error", cause="crash"), "failed", 1),
 ])
@@ -114,6 +142,74 @@ def test_only_a_real_node_with_proof_has_passed(tmp_path, document, state, statu
     done = report(*save(tmp_path, document))
     assert (done.returncode, done.stdout.splitlines()[1].split()) == (status, [state, "n"])
     assert ("SIMULATED" in done.stdout) == document["simulated"]
+
+
+@pytest.mark.parametrize("pairs", ["near", "all"])
+def test_a_spare_port_leaves_a_run_of_the_last_release_proven(tmp_path, pairs):
+    sample = DATA / f"0.1.0-pairs-{pairs}.json"
+    document = json.loads(sample.read_text())
+    done = report(sample, "--tap", tmp_path / "r.tap", "--html", tmp_path / "r.html")
+    assert done.returncode == 0 and "unproven" not in done.stdout
+    check_tap(tmp_path / "r.tap", Counter(entry["status"] for entry in document["results"]))
+    page = (tmp_path / "r.html").read_text()
+    assert "verified for 1 of 1 GPU" in page and "<td class=pass>dmabuf, peermem" in page
+
+
+@pytest.mark.parametrize("documents, verdict", [
+    ([warned(node("n"))], "The node has warnings (node.pcie_acs)."),
+    ([warned(node("n"))] * 8, "All 8 nodes have warnings (node.pcie_acs)."),
+    ([warned(node("n")), node("n")], "1 of 2 nodes has warnings (node.pcie_acs)."),
+    ([warned(node("n", simulated=True))],
+     "The node ran only in simulation and has warnings (node.pcie_acs)."),
+    ([warned(cut_off(fabric_node("n"), "rocm0", "mlx5_0")), warned(node("n")), node("n")],
+     "1 of 3 nodes failed; 2 have warnings (node.pcie_acs)."),
+])
+def test_warnings_are_in_the_verdict(tmp_path, documents, verdict):
+    assert report(*save(tmp_path, *documents)).stdout.splitlines()[0] == verdict
+
+
+def test_each_bad_node_nic_and_cause_has_one_line(tmp_path):
+    two_nics = cut_off(cut_off(fabric_node("n3"), "rocm0", "mlx5_0", "loss"), "rocm1", "mlx5_1")
+    many_results = fabric_node("n4", nics=("ibp1", "ibp2"))
+    for id in ("gdr.route[rocm0,ibp2]", "gdr.route[rocm1,ibp2]"):
+        changed(many_results, id, status="fail", cause="check", message="no route works")
+    done = report(*save(
+        tmp_path, warned(fabric_node("n1", reach="same-rail")), warned(fabric_node("n2")), two_nics,
+        many_results, dead_node("n5"), dead_node("n6"), with_verdicts(node("n7"), rocm1="unknown"),
+    ))
+    summary, lines = done.stdout.split("\n\n")
+    assert summary.endswith("\nfabric.rails: the reach is same-rail")
+    fix = "reaches no partner. Fix: check the cable"
+    assert lines.splitlines() == [
+        f"failed: n3 mlx5_0 (loss): fabric.transfer[rocm0,mlx5_0]: mlx5_0 {fix}",
+        f"failed: n3 mlx5_1 (no-link): fabric.transfer[rocm1,mlx5_1]: mlx5_1 {fix}",
+        "failed: n4 ibp2 (check): gdr.route[rocm0,ibp2] and 1 more: no route works",
+        "failed: n5,n6 (no-answer): harness.node: no answer in 60 s",
+        "unproven: n7 mlx5_1 (unknown): rocm1: the reason for rocm1",
+        "warning: n1,n2: node.pcie_acs: a bridge redirects",
+    ]
+
+
+def test_junit_has_the_bandwidths_and_the_start(tmp_path):
+    assert merge(tmp_path, fabric_node("n1", mbit=(390000, 120000))).returncode == 0
+    suite = ElementTree.parse(tmp_path / "r.xml").find("*[@name='n1/fabric']")
+    name = "fabric.bandwidth[rocm1,mlx5_1].receive_mbit"
+    assert {p.get("name"): p.get("value") for p in suite.iter("property")}[name] == "120000"
+    assert f"\n{name}: 120000\n" in suite.findtext("system-out")
+    assert suite.get("timestamp") == "2026-01-02T03:04:05"
+
+
+def test_without_labels_a_run_gives_its_own_reports_again(tmp_path):
+    own = run(built("gdrcheck"), "--gpu=none", "--nic=none", "memory.copy", "gdr", "--require=gpu",
+              "--json=r.json", "--tap=own.tap", "--junit=own.xml", cwd=tmp_path)
+    done = report("--no-labels", "r.json", "--tap=r.tap", "--junit=r.xml", cwd=tmp_path)
+    assert own.returncode == done.returncode == 1
+    assert (tmp_path / "r.tap").read_text() == (tmp_path / "own.tap").read_text()
+    ours, theirs = (re.sub(r' time(stamp)?="[^"]*"', "", (tmp_path / name).read_text())
+                    for name in ("r.xml", "own.xml"))
+    assert ours == theirs
+    done = report("--no-labels", "r.json", "r.json", cwd=tmp_path)
+    assert done.returncode == 2 and "takes one run" in done.stderr
 
 
 @pytest.fixture
@@ -135,7 +231,15 @@ def test_hostile_text_stays_text(hostile):
     assert cases(hostile)[0][0].get("message").startswith("</noscript></pre></title><script>")
 
 
+def test_hostile_figures_and_verdicts_stay_text(tmp_path):
+    done = merge(tmp_path, hostile_fabric_node())
+    assert done.returncode == 0 and not re.search("[\x1b\x9b\u202e]|^ok 999", done.stdout, re.M)
+    assert len(cases(tmp_path)) == 4
+
+
 def test_merged_junit_is_valid_under_both_schemas(hostile):
+    check_junit_schemas(hostile / "r.xml")
+    merge(hostile, fabric_node("n1"), hostile_fabric_node())
     check_junit_schemas(hostile / "r.xml")
 
 

@@ -8,7 +8,8 @@ import re
 import pytest
 
 from saved_runs import (
-    changed, dead_node, hostile_node, node, report, result, save, with_properties,
+    changed, cut_off, dead_node, fabric_node, hostile_fabric_node, hostile_node, node, report,
+    result, save, warned, with_properties, with_verdicts,
 )
 from support import ROOT, need_tools, run
 
@@ -30,6 +31,22 @@ def failing(name, message):
     return changed(node(name), ROUTE, status="fail", cause="check", message=message)
 
 
+def fabric_cluster():
+    nodes = [fabric_node(f"n{number:03}", (380000 + 100 * number, 390000)) for number in range(60)]
+    nodes[20] = fabric_node("n020", (382000, 390000), nics=("ibp9", "ibp8"))
+    nodes += [
+        fabric_node("n060", (390000, 273000)), dead_node("n061"),
+        cut_off(fabric_node("n062", nics=("ibp1", "ibp2")), "rocm1", "ibp2"), fabric_node("n063"),
+    ]
+    changed(nodes[-1], "fabric.transfer[rocm0,mlx5_0]", status="error", cause="crash", observed={})
+    for number, document in enumerate(nodes[:61]):
+        nic = "ibp9" if number == 20 else "mlx5_0"
+        warned(document)["results"].append(result(
+            "perf.write_bandwidth", observed={"gpu_mbit": 9500 if number == 5 else 380000},
+            gpu="rocm0", nic=nic, route="dmabuf"))
+    return nodes
+
+
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     """One browser visits every page, each in a frame, since starting it is what costs."""
@@ -44,9 +61,10 @@ def seen(tmp_path_factory):
             node("cut", complete=False), failing("bad", "gave EINVAL"),
             failing("worse", "gave EIO"),
         ),
+        "fabric": page_of(folder, *fabric_cluster()),
         "large": page_of(folder, *many),
-        "hostile": page_of(folder, node("n"), hostile_node()),
-        "packed": page_of(folder, *many, hostile_node()),
+        "hostile": page_of(folder, node("n"), hostile_node(), hostile_fabric_node()),
+        "packed": page_of(folder, *many, hostile_node(), hostile_fabric_node()),
     }
     pages["scriptless"] = pages["large"]
     frames = "".join(
@@ -125,10 +143,43 @@ class TestInChromium:
         assert len(left["failures"]) == len(messages)
         assert left["count"] == f"{len(nodes)} of 8 nodes"
 
-    def test_the_filter_clears_and_good_nodes_hide(self, seen):
+    def test_the_filter_clears(self, seen):
         cleared = seen["mixed"]["filtered"][""]
         assert (len(cleared["nodes"]), len(cleared["messages"])) == (8, 4)
-        assert seen["mixed"]["troubled"] == ["bad", "worse", "cut", "dead", "sim", "old"]
+
+    def test_problems_and_bad_rails_are_on_the_first_screen(self, seen):
+        page = seen["fabric"]
+        assert [row[:3] for row in page["problems"]] == [
+            ["n061", "", "✕ no-answer"], ["n062", "ibp2", "✕ no-link"],
+            ["n063", "mlx5_0", "✕ crash"], ["n[000-060]", "", "warning"],
+        ]
+        assert page["map"] == [
+            ["Node", "Rail 0 such as mlx5_0", "Rail 1 such as mlx5_1", "Reach across rails"],
+            ["n062", "390", "✕ no-link ibp2", "all"],
+            ["n063", "✕ crash: 390 mlx5_0", "390", "all"],
+            ["n061", "no result", "no result", "no result"],
+            ["n060", "390", "273 ▼ 70%", "all"],
+            ["60 nodes", "380–386", "390–390", "all"],
+        ]
+        assert page["bottom"] < 900
+
+    def test_nodes_that_agree_are_folded_until_they_are_wanted(self, seen):
+        page = seen["fabric"]
+        assert page["grid"] == ["n062", "n063", "n061", "61 nodes"]
+        assert page["filtered"] == [[["n020", "382", "390", "all"]], ["n020"]]
+        assert page["unfolded"] == [65, 64]
+
+    def test_perf_figures_are_shown(self, seen):
+        page = seen["fabric"]
+        assert ["n005", "9.50 ▼ 2%"] in page["perf"]
+        assert page["figures"][-1] == [
+            "perf.write_bandwidth dmabuf", "gpu", "61", "380 Gbit/s",
+            "9.50 Gbit/s", "n005 rocm0 mlx5_0", "380 Gbit/s", "n060 rocm0 mlx5_0",
+        ]
+
+    def test_warnings_are_not_among_the_skips(self, seen):
+        assert seen["fabric"]["warnings"] == ["warning node.pcie_acs  61 results on 61 nodes"]
+        assert "warning" not in "".join(seen["fabric"]["skips"])
 
     def test_a_large_cluster_s_matrices_are_made_on_demand(self, seen):
         page = seen["large"]
@@ -136,7 +187,7 @@ class TestInChromium:
         assert page["matrix"][1:] == [["rocm0", "dmabuf", "dmabuf"], ["rocm1", "dmabuf", "dmabuf"]]
 
     def test_without_scripts_everything_is_shown(self, seen):
-        assert seen["scriptless"] == {"matrices": 60, "filters": 0}
+        assert seen["scriptless"] == {"matrices": 60, "folds": 0, "filters": 0}
 
     def test_hostile_text_stays_text(self, seen):
         for page in seen["hostile"]:
@@ -159,6 +210,23 @@ def test_nodes_that_passed_but_differ_are_not_shown_green(tmp_path):
     assert "<header id=verdict class=passed>" in page_of(tmp_path, node("n1"), node("n2"))
     page = page_of(tmp_path, node("n1"), with_properties(node("n2"), {"kernel": "6.1"}))
     assert "<header id=verdict class=odd>" in page and "but they are not alike" in page
+
+
+def test_the_matrix_presents_the_saved_devices_and_pairs(tmp_path):
+    document = with_verdicts(node("n"), rocm1="failed")
+    document["devices"][0]["names"].append("rocm8")
+    document["devices"] += [
+        {"name": "0000:26:00.0", "class": "nic", "state": "driverless"},
+        {"name": "another job's", "class": "gpu", "state": "withheld"},
+    ]
+    document["results"].append(result("gdr.read", "fail", "check", gpu="rocm8", nic="mlx5_1"))
+    page = page_of(tmp_path, document)
+    assert re.findall(r"<td class=\w+>([^<]+)(<small>nearest)?", page.split("class=matrix")[1]) == [
+        ("not tried", ""), ("dmabuf", "<small>nearest"), ("1 failed", ""),
+        ("not tried", ""), ("expected failure", ""), ("expected failure", "<small>nearest"),
+    ]
+    assert ">driverless<" in page and "another job" not in page and "inferred" not in page
+    assert "<code>rocm1</code> is not proven (failed): the reason for rocm1" in page
 
 
 def test_a_flood_of_failures_leaves_the_page_small_and_every_case_named(tmp_path):

@@ -54,6 +54,13 @@ static char *set_html(struct options *options, const char *value)
     return set_once(&options->html_path, value);
 }
 
+static char *set_no_labels(struct options *options, const char *value)
+{
+    (void)value;
+    options->no_labels = true;
+    return NULL;
+}
+
 static char *set_node(struct options *options, const char *value)
 {
     options->node = value;
@@ -254,6 +261,8 @@ static const struct option known[] = {
     {"kconfig", "FILE", set_kconfig, DOCTOR, false, "doctor: judge a kernel config alone"},
     {"brief", NULL, set_brief, DOCTOR, false, "doctor: one line, from static evidence"},
     {"html", "FILE", set_html, REPORT, false, "report: write one self-contained page"},
+    {"no-labels", NULL, set_no_labels, REPORT, false,
+     "report: leave the node out of the names in TAP and JUnit"},
     {"hosts", "LIST", set_hosts, CLUSTER, false,
      "cluster: as n[01-16], or @FILE; default: the Slurm allocation"},
     {"launch", "COMMAND", set_launch, CLUSTER, false,

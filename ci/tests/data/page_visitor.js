@@ -13,7 +13,7 @@ function reader(id) {
     filter(words) {
       const input = page.getElementById('filter');
       input.value = words;
-      input.dispatchEvent(new Event('input'));
+      input.dispatchEvent(new Event('input', {bubbles: true}));
       return {nodes: texts('.node button'), failures: texts('#failures summary b'),
               messages: texts('#failures .message'), count: page.getElementById('shown').value};
     },
@@ -36,8 +36,6 @@ function visitMixed({page, shown, texts, table, click, filter}) {
   seen.closedAgain = table('.matrix tr');
   seen.filtered = Object.fromEntries(
     ['DEAD', 'einval', 'worse gdr.route', 'nowhere', ''].map(words => [words, filter(words)]));
-  page.getElementById('trouble').click();
-  seen.troubled = texts('.node button');
   return seen;
 }
 
@@ -48,8 +46,26 @@ function visitLarge({page, table, click, filter}) {
   return seen;
 }
 
+function visitFabric({page, shown, texts, click, filter}) {
+  const rows = selector => shown(selector + ' tr').map(
+    row => [...row.cells].map(cell => cell.innerText.replace(/\s+/g, ' ').trim()));
+  page.querySelectorAll('*').forEach(element => element.style.contentVisibility = 'visible');
+  const seen = {
+    problems: rows('#problems'), map: rows('#fabric'), perf: rows('#perf'), figures: rows('#figures'),
+    bottom: shown('#fabric .fold')[0].getBoundingClientRect().bottom,
+    grid: texts('#grid button'), warnings: texts('#warnings summary'), skips: texts('#skips summary'),
+  };
+  filter('n020');
+  seen.filtered = [rows('#fabric').slice(1), texts('#grid button')];
+  filter('');
+  click('#fabric button', '60 nodes');
+  click('#grid button', '61 nodes');
+  seen.unfolded = [shown('#fabric tbody tr').length, shown('.node').length];
+  return seen;
+}
+
 function visitHostile({page, shown}) {
-  shown('.node button').forEach(button => button.click());
+  page.querySelectorAll('.node button').forEach(button => button.click());
   return {title: page.title, scripts: page.scripts.length, images: page.images.length,
           messages: [...page.querySelectorAll('.own')].map(line => line.textContent),
           attributes: [...new Set([...page.querySelectorAll('*')].flatMap(
@@ -60,7 +76,9 @@ addEventListener('load', () => {
   const plain = reader('scriptless');
   document.body.textContent = JSON.stringify({
     mixed: visitMixed(reader('mixed')), large: visitLarge(reader('large')),
+    fabric: visitFabric(reader('fabric')),
     hostile: [visitHostile(reader('hostile')), visitHostile(reader('packed'))],
-    scriptless: {matrices: plain.shown('.matrix').length, filters: plain.shown('#filter').length},
+    scriptless: {matrices: plain.shown('.matrix').length, folds: plain.shown('.fold').length,
+                 filters: plain.shown('#filter').length},
   });
 });

@@ -11,18 +11,9 @@ enum state {
     STATE_INCOMPLETE,
     STATE_SIMULATED,
     STATE_UNPROVEN,
+    STATE_WARNING,
     STATE_PASSED,
     STATE_COUNT
-};
-
-struct named_device {
-    const char *name, *pci; /* the address is empty if it is unknown */
-    const char *alias;      /* what most nodes call the device in its place */
-};
-
-struct device_list {
-    struct named_device *items;
-    size_t count;
 };
 
 struct member {
@@ -30,8 +21,7 @@ struct member {
     const char *label; /* the node's name, made unique */
     struct saved_run saved;
     struct tally tally;
-    struct device_list gpus, nics; /* by name */
-    size_t proven_gpus;            /* those with a verified transfer */
+    size_t proven_gpus, warnings;
     enum state state;
 };
 
@@ -46,12 +36,12 @@ struct member_list {
     size_t count;
 };
 
-/* Reads the files that stand where other commands have patterns. Exits if one cannot be read. */
+/* Reads the files that the command's operands name. Exits if one cannot be read. */
 void cluster_load(struct cluster *cluster, const struct selection *files);
 void cluster_free(struct cluster *cluster);
 
-/* NULL if the list has none of that name, which is a kept text or NULL. */
-struct named_device *find_device(const struct device_list *list, const char *name);
+/* A finding of the node suite that is neither right nor surely wrong. Its status is a skip. */
+bool is_warning(const struct result *result);
 /* Whether it has a failure or an error, which every incomplete run has. */
 bool has_problems(const struct member *member);
 

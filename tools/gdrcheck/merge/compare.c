@@ -14,8 +14,11 @@ enum { MOST_LINES = 12 };
 
 static void say_member(const char *lead, const struct member *member)
 {
-    static const enum tone tones[STATE_COUNT] = {TONE_BAD, TONE_BAD, TONE_WARNING, TONE_WARNING,
-                                                 TONE_PLAIN};
+    static const enum tone tones[STATE_COUNT] = {[STATE_FAILED] = TONE_BAD,
+                                                 [STATE_INCOMPLETE] = TONE_BAD,
+                                                 [STATE_SIMULATED] = TONE_WARNING,
+                                                 [STATE_UNPROVEN] = TONE_WARNING,
+                                                 [STATE_WARNING] = TONE_WARNING};
     char *words = member_in_words(member);
     say(tones[member->state], "%s%s", lead, words);
     free(words);
@@ -23,7 +26,7 @@ static void say_member(const char *lead, const struct member *member)
 
 static void say_aliases(const struct member *member)
 {
-    FOR_EACH(nic, member->nics)
+    FOR_EACH(nic, member->saved.nics)
         if (nic->alias != nic->name)
             say(TONE_PLAIN, "        %s stands for the other run's %s", nic->name, nic->alias);
 }
@@ -40,7 +43,7 @@ static void say_kind(const char *indent, const struct change *first, size_t coun
         free(after);
         free(before);
         free(subject);
-        /* Once, under all that share it. */
+        /* A reason is printed once, below the last of the changes that share it. */
         const char *reason = change_reason(change);
         if (reason && (change + 1 == first + shown || reason != change_reason(change + 1)))
             say(TONE_PLAIN, "%s      %s", indent, reason);
@@ -111,9 +114,9 @@ static void say_why_incomplete(const struct member *member)
             reason->message ? reason->message : "no message");
 }
 
-static void say_differences(const struct group *norm, const struct group *group)
+static void say_differences(const struct group *baseline, const struct group *group)
 {
-    struct changes changes = changes_between(&norm->facts, &group->facts);
+    struct changes changes = changes_between(&baseline->facts, &group->facts);
     bool cut = false;
     for (size_t at = 0, count; at < changes.count; at += count) {
         count = changes.of_kind[changes.items[at].kind];
@@ -121,7 +124,8 @@ static void say_differences(const struct group *norm, const struct group *group)
         cut |= count > MOST_LINES;
     }
     if (cut) {
-        char *before = shell_word(speaker(norm)->path), *after = shell_word(speaker(group)->path);
+        char *before = shell_word(representative(baseline)->path),
+             *after = shell_word(representative(group)->path);
         say(TONE_PLAIN, "  In full: gdrcheck compare %s %s", before, after);
         free(after);
         free(before);
@@ -153,9 +157,9 @@ static bool compare_many(struct cluster *cluster)
         say(TONE_HEADING, "Group %td, %zu node%s: %s", group - groups.items + 1,
             group->members.count, plural(group->members.count), hosts);
         free(hosts);
-        say_member("  ", speaker(group));
-        if (!speaker(group)->saved.run.complete)
-            say_why_incomplete(speaker(group));
+        say_member("  ", representative(group));
+        if (!representative(group)->saved.run.complete)
+            say_why_incomplete(representative(group));
         else if (group != groups.items)
             say_differences(groups.items, group);
         putchar('\n');
@@ -176,7 +180,7 @@ int compare_command(struct options *options)
     struct cluster cluster;
     cluster_load(&cluster, &options->selection);
     bool agree = cluster.members.count == 2 ? compare_two(&cluster) : compare_many(&cluster);
-    /* What was never run cannot be known to agree. */
+    /* An incomplete run never agrees, since some of its cases did not run. */
     agree &= !cluster.in_state[STATE_INCOMPLETE];
     cluster_free(&cluster);
     exit_on(flush_stdout());

@@ -1,5 +1,6 @@
 #include "tools/gdrcheck/merge/facts.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 static const char *comparable_value(struct texts *texts, const struct property *property)
 {
     const char *ending = strrchr(property->key, '.');
-    /* Devices that are not ours are never judged. */
+    /* Devices that a container withholds are never judged. */
     if (same(ending, ".withheld"))
         return NULL;
     /* These hold addresses, indexes and names of devices. */
@@ -18,13 +19,6 @@ static const char *comparable_value(struct texts *texts, const struct property *
                  ending))
         return texts_keep(texts, "present");
     return property->value;
-}
-
-/* Rates and durations are never the same twice. */
-static bool is_measurement(const struct result *result, const struct observation *observation)
-{
-    return same(result->suite, "perf") &&
-           has_name(ALL("_mbit", "_us"), strrchr(observation->key, '_'));
 }
 
 int fact_order(const struct fact *a, const struct fact *b)
@@ -68,6 +62,10 @@ struct facts facts_of(struct texts *texts, const struct member *member)
     add_run_fact(&facts, texts, "complete", run->complete ? "yes" : "no");
     add_run_fact(&facts, texts, "simulated", run->simulation ? "yes" : "no");
     add_run_fact(&facts, texts, "gdrcheck", run->version);
+    char proven[64];
+    snprintf(proven, sizeof proven, "%zu of %zu", member->proven_gpus,
+             member->saved.verdicts.count);
+    add_run_fact(&facts, texts, "proven GPUs", proven);
 
     FOR_EACH(property, member->saved.properties) {
         const char *value = comparable_value(texts, property);
@@ -81,7 +79,7 @@ struct facts facts_of(struct texts *texts, const struct member *member)
                  (struct fact){FACT_STATUS, .name = id, .own_name = result->id, .result = result,
                                .value = status_name(result->status), .cause = result->cause});
         FOR_EACH(observation, result->observed)
-            if (!is_measurement(result, observation))
+            if (!is_measurement(observation))
                 add_fact(&facts, (struct fact){FACT_OBSERVED, .name = id, .own_name = result->id,
                                                .key = observation->key, .value = observation->value,
                                                .result = result});

@@ -1,4 +1,4 @@
-/* What a run says that equal nodes must agree on. Times, seeds, messages and addresses are not. */
+/* The parts of a run on which equal nodes must agree: not times, seeds, messages or addresses. */
 #ifndef TOOLS_GDRCHECK_MERGE_FACTS_H
 #define TOOLS_GDRCHECK_MERGE_FACTS_H
 

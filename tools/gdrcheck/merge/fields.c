@@ -1,5 +1,6 @@
 #include "tools/gdrcheck/merge/fields.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "framework/record.h"
@@ -58,6 +59,14 @@ char *name_field(struct reader *reader, const json_t *object, const char *key,
     return NULL;
 }
 
+char *name_item(struct reader *reader, const json_t *array, size_t index, const char *key)
+{
+    const char *text = json_string_value(json_array_get(array, index));
+    if (!text)
+        reject(reader, "an item of \"%s\" is not a string", key);
+    return keep_within(reader, key, text ? text : "", LONGEST_NAME);
+}
+
 char *prose_field(struct reader *reader, const json_t *object, const char *key)
 {
     const char *text = json_string_value(typed_field(reader, object, key, JSON_STRING, OPTIONAL));
@@ -66,6 +75,20 @@ char *prose_field(struct reader *reader, const json_t *object, const char *key)
     char *cut = allocate(LONGEST_TEXT + 1);
     copy_bounded(cut, LONGEST_TEXT + 1, text);
     return texts_take(reader->texts, cut);
+}
+
+void read_each(struct reader *reader, const json_t *object, const char *key, const char *noun,
+               void (*read)(struct reader *, const json_t *item, struct saved_run *),
+               struct saved_run *saved)
+{
+    const json_t *array = typed_field(reader, object, key, JSON_ARRAY, OPTIONAL);
+    for (size_t i = 0; !reader->problem && i < json_array_size(array); i++) {
+        read(reader, json_array_get(array, i), saved);
+        char *problem = reader->problem;
+        if (problem)
+            reader->problem = format_text("%s %zu: %s", noun, i + 1, problem);
+        free(problem);
+    }
 }
 
 void *next_member(json_t *object, void *member)

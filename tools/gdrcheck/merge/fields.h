@@ -25,8 +25,16 @@ bool flag_field(struct reader *reader, const json_t *object, const char *key,
 /* A short string. An empty one counts as absent. */
 char *name_field(struct reader *reader, const json_t *object, const char *key,
                  enum presence presence);
+/* The same for an item of the array `key`. Gives "" for one that is wrong. */
+char *name_item(struct reader *reader, const json_t *array, size_t index, const char *key);
 /* An optional string for people, cut if it is very long. */
 char *prose_field(struct reader *reader, const json_t *object, const char *key);
+
+/* Reads each item of the optional array `key`. A problem starts with the noun and its number. */
+struct saved_run;
+void read_each(struct reader *reader, const json_t *object, const char *key, const char *noun,
+               void (*read)(struct reader *, const json_t *item, struct saved_run *),
+               struct saved_run *saved);
 
 /* The first member if `member` is NULL. NULL after the last, or if the object is NULL. */
 void *next_member(json_t *object, void *member);

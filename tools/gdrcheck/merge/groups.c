@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-const struct member *speaker(const struct group *group)
+const struct member *representative(const struct group *group)
 {
     return group->members.items[0];
 }
@@ -12,20 +12,21 @@ static int larger_first(size_t a, size_t b)
     return (a < b) - (a > b);
 }
 
-/* Dead nodes are never the norm, however many they are. Of equal groups, the healthier is. */
-static int by_weight(const void *left, const void *right)
+/* Complete runs come first, then larger groups, then healthier ones. */
+static int baseline_first(const void *left, const void *right)
 {
     const struct group *a = left, *b = right;
     const int orders[] = {
-        larger_first(speaker(a)->saved.run.complete, speaker(b)->saved.run.complete),
+        larger_first(representative(a)->saved.run.complete, representative(b)->saved.run.complete),
         larger_first(a->members.count, b->members.count),
-        larger_first(speaker(a)->state, speaker(b)->state),
-        larger_first(speaker(a)->tally.of[STATUS_PASS], speaker(b)->tally.of[STATUS_PASS]),
+        larger_first(representative(a)->state, representative(b)->state),
+        larger_first(representative(a)->tally.of[STATUS_PASS],
+                     representative(b)->tally.of[STATUS_PASS]),
     };
     for (size_t i = 0; i < COUNT(orders); i++)
         if (orders[i])
             return orders[i];
-    return order_by_address(speaker(a), speaker(b));
+    return order_by_address(representative(a), representative(b));
 }
 
 static struct group *group_for(struct groups *groups, struct facts facts)
@@ -47,7 +48,7 @@ struct groups groups_of(struct cluster *cluster)
         PUSH(group->members, member);
     }
     if (groups.count)
-        qsort(groups.items, groups.count, sizeof *groups.items, by_weight);
+        qsort(groups.items, groups.count, sizeof *groups.items, baseline_first);
     return groups;
 }
 

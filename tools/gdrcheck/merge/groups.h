@@ -9,7 +9,8 @@ struct group {
     struct facts facts;
 };
 
-/* The first is the norm that the others are held against: the largest whose runs are complete. */
+/* The first is the baseline with which the others are compared: the largest whose runs are
+ * complete. */
 struct groups {
     struct group *items;
     size_t count;
@@ -18,7 +19,7 @@ struct groups {
 struct groups groups_of(struct cluster *cluster);
 void groups_free(struct groups *groups);
 
-/* Any member speaks for all. */
-const struct member *speaker(const struct group *group);
+/* The first member. All members have the same facts. */
+const struct member *representative(const struct group *group);
 
 #endif

@@ -16,7 +16,7 @@ struct host {
 static struct host split(const char *name)
 {
     struct host host = {name, (int)strlen(name), 0, 0};
-    /* The number in n1~2 is ours. */
+    /* The 2 in n1~2 was added by give_labels(), and is no part of a range. */
     while (host.stem && host.digits < MOST_DIGITS && !strchr(name, '~') &&
            isdigit((unsigned char)name[host.stem - 1])) {
         host.stem--;

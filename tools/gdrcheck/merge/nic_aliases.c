@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/gdrcheck/merge/devices.h"
+
 static size_t shared_names(const struct device_list *a, const struct device_list *b)
 {
     size_t count = 0;
@@ -21,10 +23,10 @@ static size_t usual_count(const struct cluster *cluster)
 {
     size_t most = 0, usual = 0;
     FOR_EACH(member, cluster->members)
-        most = member->nics.count > most ? member->nics.count : most;
+        most = member->saved.nics.count > most ? member->saved.nics.count : most;
     size_t *nodes_with = allocate((most + 1) * sizeof *nodes_with);
     FOR_EACH(member, cluster->members)
-        nodes_with[member->nics.count] += member->nics.count > 0;
+        nodes_with[member->saved.nics.count] += member->saved.nics.count > 0;
     for (size_t count = 1; count <= most; count++)
         usual = nodes_with[count] >= nodes_with[usual] ? count : usual;
     free(nodes_with);
@@ -37,28 +39,28 @@ static const struct device_list *typical_nics(const struct cluster *cluster)
     const struct device_list *leader = NULL;
     size_t count = usual_count(cluster), lead = 0;
     FOR_EACH(member, cluster->members) {
-        if (member->nics.count != count)
+        if (member->saved.nics.count != count)
             continue;
         if (!lead)
-            leader = &member->nics;
-        lead = named_alike(leader, &member->nics) ? lead + 1 : lead - 1;
+            leader = &member->saved.nics;
+        lead = named_alike(leader, &member->saved.nics) ? lead + 1 : lead - 1;
     }
     return leader;
 }
 
 static int by_place(const void *left, const void *right)
 {
-    const struct named_device *a = *(struct named_device *const *)left;
-    const struct named_device *b = *(struct named_device *const *)right;
+    const struct saved_device *a = *(struct saved_device *const *)left;
+    const struct saved_device *b = *(struct saved_device *const *)right;
     int order = strcmp(a->pci, b->pci);
     return order ? order : strverscmp(a->name, b->name);
 }
 
 /* In PCI order, less those whose name `except` has. */
-static struct named_device **by_address(const struct device_list *nics,
+static struct saved_device **by_address(const struct device_list *nics,
                                         const struct device_list *except)
 {
-    struct named_device **sorted = allocate((nics->count + 1) * sizeof *sorted);
+    struct saved_device **sorted = allocate((nics->count + 1) * sizeof *sorted);
     size_t count = 0;
     FOR_EACH(nic, *nics)
         if (!find_device(except, nic->name))
@@ -75,8 +77,8 @@ static void pair_nics(const struct device_list *nics, const struct device_list *
 {
     const struct device_list none = {0};
     bool as_many = nics->count == typical->count;
-    struct named_device **ours = by_address(nics, as_many ? &none : typical);
-    struct named_device **theirs = by_address(typical, as_many ? &none : nics);
+    struct saved_device **ours = by_address(nics, as_many ? &none : typical);
+    struct saved_device **theirs = by_address(typical, as_many ? &none : nics);
     bool *taken = allocate(typical->count), *paired = allocate(nics->count);
     for (int by_order = as_many; by_order <= 1; by_order++)
         for (size_t i = 0; ours[i]; i++)
@@ -95,14 +97,15 @@ void give_nic_aliases(struct cluster *cluster)
 {
     const struct device_list *typical = typical_nics(cluster);
     FOR_EACH(member, cluster->members)
-        if (typical && !named_alike(typical, &member->nics))
-            pair_nics(&member->nics, typical);
+        if (typical && !named_alike(typical, &member->saved.nics))
+            pair_nics(&member->saved.nics, typical);
 }
 
 const char *aliased_id(struct texts *texts, const struct member *member,
                        const struct result *result)
 {
-    const struct named_device *nic = find_device(&member->nics, cell_value(&result->cell, "nic"));
+    const struct saved_device *nic =
+        find_device(&member->saved.nics, cell_value(&result->cell, "nic"));
     if (!nic || nic->alias == nic->name)
         return result->id;
     size_t length = strlen(nic->name);
@@ -116,7 +119,7 @@ const char *aliased_id(struct texts *texts, const struct member *member,
 const char *aliased_key(struct texts *texts, const struct member *member, const char *key)
 {
     const char *dot = strrchr(key, '.');
-    FOR_EACH(nic, member->nics)
+    FOR_EACH(nic, member->saved.nics)
         if (nic->alias != nic->name && starts_with(key, nic->name) &&
             key + strlen(nic->name) == dot)
             return texts_take(texts, format_text("%s%s", nic->alias, dot));

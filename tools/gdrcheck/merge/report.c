@@ -7,11 +7,13 @@
 #include "tools/gdrcheck/merge/host_list.h"
 #include "tools/gdrcheck/merge/lines.h"
 #include "tools/gdrcheck/merge/page/page.h"
+#include "tools/gdrcheck/merge/problems.h"
 #include "tools/gdrcheck/merge/words.h"
 #include "tools/gdrcheck/options.h"
 
 /* A report file hands its writer one run, so the writers of many find them here. */
 static struct cluster cluster;
+static bool no_labels;
 
 static void write_merged(FILE *out, void (*write)(FILE *, const struct node_report *, size_t))
 {
@@ -19,10 +21,11 @@ static void write_merged(FILE *out, void (*write)(FILE *, const struct node_repo
     struct texts labels = {0};
     FOR_EACH(member, cluster.members) {
         const struct saved_run *saved = &member->saved;
-        /* In the name, since most readers of JUnit drop properties. */
-        char *label =
-            format_text("%s%s", member->label, saved->run.simulation ? "(simulated)" : "");
-        PUSH(nodes, (struct node_report){texts_take(&labels, label), &saved->run,
+        /* The label says "simulated", since most readers of JUnit drop properties. */
+        const char *label =
+            texts_take(&labels, format_text("%s%s", member->label,
+                                            saved->run.simulation ? "(simulated)" : ""));
+        PUSH(nodes, (struct node_report){no_labels ? NULL : label, &saved->run,
                                          saved->properties.items, saved->properties.count});
     }
     write(out, nodes.items, nodes.count);
@@ -49,8 +52,8 @@ static void write_all_as_page(FILE *out, const struct run *unused)
 }
 
 /*
- * By content: that covers every name of an input, and the run that `--html *.json` would take.
- * No report starts as JSON does, so this also spares a run that is damaged or of a newer format.
+ * Goes by the file's content, which covers every name of an input, and the run that `--html *.json`
+ * would take. No report starts as JSON does, so a damaged run or a newer format is spared too.
  */
 static bool holds_a_run(const char *path)
 {
@@ -89,6 +92,37 @@ static void prepare(struct reports *reports, report_writer *writer, const char *
             exit_on(format_text("two reports would both be written to %s", path));
 }
 
+static void say_notice(enum tone tone, char *notice)
+{
+    if (notice)
+        say(tone, "%s", notice);
+    free(notice);
+}
+
+static void say_problems(void)
+{
+    struct problems problems = problems_of(&cluster);
+    if (problems.count)
+        putchar('\n');
+    FOR_EACH(problem, problems) {
+        char *line = host_list(&problem->members), message[MESSAGE_SIZE];
+        if (problem->device)
+            append_text(&line, " %s", problem->device);
+        if (problem->state != STATE_WARNING)
+            append_text(&line, " (%s)", problem->cause);
+        append_text(&line, ": %s", problem->subject);
+        if (problem->more)
+            append_text(&line, " and %zu more", problem->more);
+        if (problem->message) {
+            copy_bounded(message, sizeof message, problem->message);
+            append_text(&line, ": %s", message);
+        }
+        say(TONE_PLAIN, "%s: %s", state_name(problem->state), line);
+        free(line);
+    }
+    problems_free(&problems);
+}
+
 static void say_verdict(void)
 {
     size_t troubled = cluster.in_state[STATE_FAILED] + cluster.in_state[STATE_INCOMPLETE];
@@ -102,10 +136,9 @@ static void say_verdict(void)
             say(TONE_PLAIN, "  %-11s %s", state_name(state), hosts);
         free(hosts);
     }
-    char *notice = simulation_notice(&cluster);
-    if (notice)
-        say(TONE_WARNING, "%s", notice);
-    free(notice);
+    say_notice(TONE_WARNING, simulation_notice(&cluster));
+    say_notice(TONE_PLAIN, rails_notice(&cluster));
+    say_problems();
 }
 
 int report_command(struct options *options)
@@ -113,6 +146,9 @@ int report_command(struct options *options)
     if (!options->selection.wanted.count)
         exit_on(
             copy_text("report needs one or more runs: gdrcheck report RUN.json... --html FILE"));
+    no_labels = options->no_labels;
+    if (no_labels && options->selection.wanted.count > 1)
+        exit_on(copy_text("--no-labels takes one run, since the names of several would collide"));
     cluster_load(&cluster, &options->selection);
     struct reports reports = {0};
     prepare(&reports, write_all_as_junit, options->report_paths[FORMAT_JUNIT]);

@@ -7,8 +7,9 @@
 
 #include "framework/registry.h"
 #include "framework/report/formats.h"
-#include "tools/gdrcheck/merge/fields.h"
+#include "tools/gdrcheck/merge/devices.h"
 #include "tools/gdrcheck/merge/json_pool.h"
+#include "tools/gdrcheck/merge/old_runs.h"
 
 enum { LARGEST_FILE_MIB = 64, MOST_SECONDS = 1000000000 };
 
@@ -22,14 +23,20 @@ static enum status read_status(struct reader *reader, const json_t *object)
     return STATUS_ERROR;
 }
 
-static void read_result(struct reader *reader, const json_t *object, struct result *result)
+static void read_result(struct reader *reader, const json_t *object, struct saved_run *saved)
 {
+    PUSH(saved->run.results, (struct result){.settled = true});
+    struct result *result = &saved->run.results.items[saved->run.results.count - 1];
     result->id = name_field(reader, object, "id", REQUIRED);
     result->suite = name_field(reader, object, "suite", REQUIRED);
     result->name = name_field(reader, object, "case", REQUIRED);
     result->status = read_status(reader, object);
     result->cause = name_field(reader, object, "cause", OPTIONAL);
     result->message = prose_field(reader, object, "message");
+    /* JUnit shows the claim of a case that failed. */
+    if (!reader->problem && result->status >= STATUS_XFAIL)
+        result->spec =
+            find_case(texts_take(reader->texts, format_text("%s.%s", result->suite, result->name)));
     result->output = prose_field(reader, object, "output");
     double seconds = json_number_value(json_object_get(object, "seconds"));
     result->seconds = seconds > 0 && seconds < MOST_SECONDS ? seconds : 0;
@@ -37,7 +44,7 @@ static void read_result(struct reader *reader, const json_t *object, struct resu
         !(starts_with(result->id, result->suite) && result->id[strlen(result->suite)] == '.'))
         reject(reader, "the id %s does not start with its suite", result->id);
 
-    /* The id has every axis. Only these mean something of their own. */
+    /* The id already names every axis, so only those that reports look up are kept. */
     static const char *const known_axes[] = {"gpu", "nic", "route"};
     const json_t *axes = typed_field(reader, object, "axes", JSON_OBJECT, OPTIONAL);
     for (size_t i = 0; axes && i < COUNT(known_axes); i++) {
@@ -71,18 +78,6 @@ static void reject_repeated_ids(struct reader *reader, const struct run *run)
     free(ids);
 }
 
-static void read_results(struct reader *reader, const json_t *array, struct run *run)
-{
-    for (size_t i = 0; !reader->problem && i < json_array_size(array); i++) {
-        PUSH(run->results, (struct result){.settled = true});
-        read_result(reader, json_array_get(array, i), &run->results.items[i]);
-        char *problem = reader->problem;
-        if (problem)
-            reader->problem = format_text("result %zu: %s", i + 1, problem);
-        free(problem);
-    }
-}
-
 /* Readers of JUnit and TAP see only results, and would take such a run for a good one. */
 static void add_missing_error(struct texts *texts, struct run *run)
 {
@@ -106,12 +101,16 @@ static void add_missing_error(struct texts *texts, struct run *run)
 static void read_run(struct reader *reader, const json_t *root, struct saved_run *saved)
 {
     struct run *run = &saved->run;
-    const json_t *results = typed_field(reader, root, "results", JSON_ARRAY, REQUIRED);
+    typed_field(reader, root, "results", JSON_ARRAY, REQUIRED);
     run->node = name_field(reader, root, "node", REQUIRED);
     run->complete = flag_field(reader, root, "complete", REQUIRED);
     const char *version = name_field(reader, root, "version", OPTIONAL);
     run->version = version ? version : texts_keep(reader->texts, "unknown");
     run->seed = (uint32_t)json_integer_value(json_object_get(root, "seed"));
+    const char *started = json_string_value(json_object_get(root, "started"));
+    struct tm utc = {0};
+    if (started && strptime(started, "%Y-%m-%dT%H:%M:%SZ", &utc))
+        run->started = timegm(&utc);
 
     json_t *properties = typed_field(reader, root, "properties", JSON_OBJECT, OPTIONAL);
     for (void *member = NULL; (member = next_member(properties, member));) {
@@ -120,16 +119,18 @@ static void read_run(struct reader *reader, const json_t *root, struct saved_run
         if (same(property.key, "simulation"))
             run->simulation = property.value;
     }
-    /* Nobody may know what a node that never answered was. */
+    /* Whether a node that never answered was simulated may be unknown. */
     if (flag_field(reader, root, "simulated", run->complete ? REQUIRED : OPTIONAL) &&
         !run->simulation)
         run->simulation = "yes";
 
-    read_results(reader, results, run);
+    read_each(reader, root, "results", "result", read_result, saved);
     if (reader->problem)
         return;
     add_missing_error(reader->texts, run);
     reject_repeated_ids(reader, run);
+    if (!read_verdicts(reader, root, saved))
+        infer_verdicts(reader, saved);
 }
 
 static char *describe_flaw(const json_error_t *flaw, const char *bytes, size_t size)
@@ -138,7 +139,7 @@ static char *describe_flaw(const json_error_t *flaw, const char *bytes, size_t s
         return copy_text("the file is empty");
     if (json_error_code(flaw) == json_error_stack_overflow)
         return format_text("too deeply nested, at line %d", flaw->line);
-    /* A cut inside a word, a number or a character is reported as a wrong one, near the end. */
+    /* Jansson reports a file cut inside a word, number or character as a bad token near its end. */
     enum { LONGEST_CHARACTER = 4 };
     size_t tail = size < LONGEST_CHARACTER ? size : LONGEST_CHARACTER;
     bool cut = *bytes == '{' && (size_t)flaw->position >= size - tail &&
@@ -206,8 +207,9 @@ char *saved_run_read(struct saved_run *saved, struct texts *texts, const char *p
 
     if (!problem)
         problem = saved_run_parse(saved, texts, bytes, size);
-    /* Format 1 has no time of day. */
-    saved->run.started = status.st_mtime;
+    /* Release 0.1.0 did not save when a run started. */
+    if (!saved->run.started)
+        saved->run.started = status.st_mtime;
     free(bytes);
     return problem;
 }
@@ -218,6 +220,11 @@ void saved_run_free(struct saved_run *saved)
         free(result->observed.items);
     free(saved->run.results.items);
     free(saved->properties.items);
+    free(saved->gpus.items);
+    free(saved->nics.items);
+    free(saved->partitions.items);
+    free(saved->pairs.items);
+    free(saved->verdicts.items);
 }
 
 const char *saved_property(const struct saved_run *saved, const char *subject, const char *key)

@@ -6,10 +6,40 @@
 #include "framework/results.h"
 #include "tools/gdrcheck/merge/texts.h"
 
+/* Any text but a device's name and address may be NULL. */
+struct saved_device {
+    const char *name, *pci; /* the address is empty if it is unknown */
+    const char *state;
+    const char *alias; /* what most nodes call the NIC in this place */
+    const char *whole; /* the GPU of which this is a partition */
+};
+
+struct device_list {
+    struct saved_device *items;
+    size_t count;
+};
+
+#define PROVEN "proven"
+
+struct saved_pair {
+    const char *gpu, *nic, *verdict;
+    const char *routes; /* "dmabuf, peermem" */
+    bool nearest;
+};
+
+struct saved_verdict {
+    const char *gpu, *verdict, *nic, *reason;
+};
+
 /* Its strings belong to a `struct texts`, so run_free() and result_settle() are not for it. */
 struct saved_run {
     struct run run;
     ARRAY(struct property) properties;
+    struct device_list gpus, nics; /* sorted by name */
+    struct device_list partitions;
+    ARRAY(struct saved_pair) pairs;
+    ARRAY(struct saved_verdict) verdicts; /* one for each GPU */
+    bool inferred; /* the file has no verdicts, so these come from old_runs.c */
 };
 
 /*

@@ -13,9 +13,11 @@ const char *plural(size_t count);
 char *tally_in_words(const struct tally *sum);
 /* The same, with what else a reader must know: that it is simulated, incomplete or unproven. */
 char *member_in_words(const struct member *member);
-/* "2 of 100 nodes failed, 1 did not finish" */
+/* "2 of 100 nodes failed, 1 did not finish; 8 have warnings (node.pcie_acs)" */
 char *cluster_verdict(const struct cluster *cluster);
 /* NULL if no run is simulated. */
 char *simulation_notice(const struct cluster *cluster);
+/* What fabric.rails says if some rails do not reach each other; otherwise NULL. */
+char *rails_notice(const struct cluster *cluster);
 
 #endif

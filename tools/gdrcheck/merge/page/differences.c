@@ -21,9 +21,9 @@ static void put_kind(const struct page *page, const struct change *first, size_t
 
 static void put_group(const struct page *page, const struct group *group)
 {
-    const struct group *norm = page->groups.items;
-    struct changes changes = changes_between(&norm->facts, &group->facts);
-    put(page, "<details class=entry%s", group - norm <= MOST_OPEN_GROUPS ? " open" : "");
+    const struct group *baseline = page->groups.items;
+    struct changes changes = changes_between(&baseline->facts, &group->facts);
+    put(page, "<details class=entry%s", group - baseline <= MOST_OPEN_GROUPS ? " open" : "");
     put_node_numbers(page, &group->members);
     put(page, "><summary>");
     put_node_names(page, &group->members);
@@ -47,7 +47,7 @@ void put_differences(const struct page *page)
     const struct groups *groups = &page->groups;
     /* Incomplete runs come last, and are among the failures. */
     size_t end = 1;
-    while (end < groups->count && speaker(&groups->items[end])->saved.run.complete)
+    while (end < groups->count && representative(&groups->items[end])->saved.run.complete)
         end++;
     if (end == 1)
         return;

@@ -8,16 +8,16 @@
 
 enum { MESSAGES_IN_SECTION = 600, MOST_MESSAGES = 20, MOST_IDS = 6, OUTPUT_IN_SECTION = 512 * KIB };
 
-struct sighting {
+struct occurrence {
     const struct member *member;
     const struct result *result;
 };
 
-/* Neighbours in the sorted sightings. */
+/* Neighbours in the sorted occurrences. */
 struct span {
-    const struct sighting *items;
+    const struct occurrence *items;
     size_t count;
-    const struct sighting *earliest;
+    const struct occurrence *earliest;
 };
 
 struct spans {
@@ -30,10 +30,11 @@ struct allowance {
     size_t output;   /* bytes left */
 };
 
-/* A skip or a cancellation says nothing about the case, and befalls hundreds alike. */
+/* Skips and cancellations are listed by cause, since hundreds of cases share one. */
 static bool is_listed_by_case(const struct result *result)
 {
-    return result->status != STATUS_SKIP && !same(result->cause, CAUSE_CANCELLED);
+    return is_warning(result) ||
+           (result->status != STATUS_SKIP && !same(result->cause, CAUSE_CANCELLED));
 }
 
 static int by_entry(const struct result *a, const struct result *b)
@@ -52,7 +53,7 @@ static int by_message(const struct result *a, const struct result *b)
     return order_by_address(a->message, b->message);
 }
 
-static int by_place(const struct sighting *a, const struct sighting *b)
+static int by_place(const struct occurrence *a, const struct occurrence *b)
 {
     int order = order_by_address(a->member, b->member);
     return order ? order : order_by_address(a->result, b->result);
@@ -60,19 +61,19 @@ static int by_place(const struct sighting *a, const struct sighting *b)
 
 static int by_entry_and_message(const void *left, const void *right)
 {
-    const struct sighting *a = left, *b = right;
+    const struct occurrence *a = left, *b = right;
     int order = by_entry(a->result, b->result);
     if (!order)
         order = by_message(a->result, b->result);
     return order ? order : by_place(a, b);
 }
 
-static struct span span_of(const struct sighting *items, size_t count)
+static struct span span_of(const struct occurrence *items, size_t count)
 {
     struct span span = {items, count, items};
-    FOR_EACH(sighting, span)
-        if (by_place(sighting, span.earliest) < 0)
-            span.earliest = sighting;
+    FOR_EACH(occurrence, span)
+        if (by_place(occurrence, span.earliest) < 0)
+            span.earliest = occurrence;
     return span;
 }
 
@@ -81,7 +82,7 @@ static int by_appearance(const void *left, const void *right)
     return by_place(((const struct span *)left)->earliest, ((const struct span *)right)->earliest);
 }
 
-/* Addresses order the sightings, so the parts are sorted again for a page that is repeatable. */
+/* The occurrences are in order of address, so the parts are sorted again to be repeatable. */
 static struct spans divide(struct span whole,
                            int (*order)(const struct result *, const struct result *))
 {
@@ -100,8 +101,8 @@ static struct member_list members_in(const struct page *page, const struct span 
 {
     struct member_list members = {0};
     bool *seen = allocate(page->cluster->members.count);
-    FOR_EACH(sighting, *span)
-        seen[node_number(page, sighting->member)] = true;
+    FOR_EACH(occurrence, *span)
+        seen[node_number(page, occurrence->member)] = true;
     FOR_EACH(member, page->cluster->members)
         if (seen[node_number(page, member)])
             PUSH(members, member);
@@ -113,9 +114,9 @@ static void put_ids(const struct page *page, const struct span *span)
 {
     const char *ids[MOST_IDS + 2] = {0};
     size_t count = 0;
-    FOR_EACH(sighting, *span)
-        if (count <= MOST_IDS && !has_name(ids, sighting->result->id))
-            ids[count++] = sighting->result->id;
+    FOR_EACH(occurrence, *span)
+        if (count <= MOST_IDS && !has_name(ids, occurrence->result->id))
+            ids[count++] = occurrence->result->id;
     for (size_t i = 0; i < count && i < MOST_IDS; i++)
         put(page, " <code>%s</code>", ids[i]);
     if (count > MOST_IDS)
@@ -129,7 +130,9 @@ static void put_message(const struct page *page, const struct span *span,
     struct member_list members = members_in(page, span);
     put(page, "<li");
     put_node_numbers(page, &members);
-    put(page, "><p class=message>%s</p><p class=faint>", result->message);
+    put(page, "><p class=message>");
+    put_message_text(page, result->message);
+    put(page, "</p><p class=faint>");
     put_node_names(page, &members);
     put_ids(page, span);
     put(page, "</p>");
@@ -144,13 +147,13 @@ static void put_message(const struct page *page, const struct span *span,
 static void put_title(const struct page *page, const struct result *result, size_t results,
                       size_t nodes)
 {
-    put(page, "<summary><span class=\"tag %s\">%s</span> ", status_name(result->status),
-        status_name(result->status));
+    const char *tag = is_warning(result) ? result->cause : status_name(result->status);
+    put(page, "<summary><span class=\"tag %s\">%s</span> ", tag, tag);
     const struct case_spec *spec = NULL;
     if (is_listed_by_case(result)) {
         char *name = format_text("%s.%s", result->suite, result->name);
         spec = find_case(name);
-        put(page, "<b>%S</b> %s", name, result->cause);
+        put(page, "<b>%S</b> %s", name, is_warning(result) ? NULL : result->cause);
     } else {
         put(page, "<b>%s</b>", result->cause);
     }
@@ -168,7 +171,7 @@ static void put_entry(const struct page *page, const struct span *entry,
     const struct result *result = entry->earliest->result;
     struct member_list members = members_in(page, entry);
     put(page, "<details class=entry%s",
-        result->status >= STATUS_FAIL || same(result->cause, "warning") ? " open" : "");
+        result->status >= STATUS_FAIL || is_warning(result) ? " open" : "");
     put_node_numbers(page, &members);
     put(page, ">");
     put_title(page, result, entry->count, members.count);
@@ -191,34 +194,50 @@ static void put_entry(const struct page *page, const struct span *entry,
 }
 
 static void put_section(const struct page *page, const char *id, const char *heading,
-                        enum status best, enum status worst)
+                        bool (*belongs)(const struct result *))
 {
-    ARRAY(struct sighting) sightings = {0};
+    ARRAY(struct occurrence) occurrences = {0};
     FOR_EACH(member, page->cluster->members)
         FOR_EACH(result, member->saved.run.results)
-            if (result->status >= best && result->status <= worst)
-                PUSH(sightings, (struct sighting){member, result});
-    if (!sightings.count)
+            if (belongs(result))
+                PUSH(occurrences, (struct occurrence){member, result});
+    if (!occurrences.count)
         return;
-    qsort(sightings.items, sightings.count, sizeof *sightings.items, by_entry_and_message);
+    qsort(occurrences.items, occurrences.count, sizeof *occurrences.items, by_entry_and_message);
 
-    struct spans entries = divide(span_of(sightings.items, sightings.count), by_entry);
+    struct spans entries = divide(span_of(occurrences.items, occurrences.count), by_entry);
     struct allowance allowance = {share_of(MESSAGES_IN_SECTION, entries.count), OUTPUT_IN_SECTION};
     put(page, "<section id=%s><h2>%s</h2>\n", id, heading);
     FOR_EACH(entry, entries)
         put_entry(page, entry, &allowance);
     put(page, "</section>\n");
     free(entries.items);
-    free(sightings.items);
+    free(occurrences.items);
 }
 
-void put_failures(const struct page *page)
+static bool is_failure(const struct result *result)
 {
-    put_section(page, "failures", "Failures", STATUS_FAIL, STATUS_ERROR);
+    return result->status >= STATUS_FAIL;
+}
+
+static bool is_expected_failure(const struct result *result)
+{
+    return result->status == STATUS_XFAIL;
+}
+
+static bool is_untested(const struct result *result)
+{
+    return result->status == STATUS_SKIP && !is_warning(result);
+}
+
+void put_failures_and_warnings(const struct page *page)
+{
+    put_section(page, "failures", "Failures", is_failure);
+    put_section(page, "warnings", "Warnings", is_warning);
 }
 
 void put_skips(const struct page *page)
 {
-    put_section(page, "expected", "Expected failures", STATUS_XFAIL, STATUS_XFAIL);
-    put_section(page, "skips", "Not tested", STATUS_SKIP, STATUS_SKIP);
+    put_section(page, "expected", "Expected failures", is_expected_failure);
+    put_section(page, "skips", "Not tested", is_untested);
 }

@@ -44,7 +44,7 @@ void put_node_numbers(const struct page *page, const struct member_list *members
     put(page, "\"");
 }
 
-/* With places to break the line, which would else be broken inside a number. */
+/* Lets the line break after each comma, so that it does not break inside a number. */
 static void put_host_list(const struct page *page, const struct member_list *members)
 {
     char *list = host_list(members), *rest = list;
@@ -66,8 +66,29 @@ void put_node_names(const struct page *page, const struct member_list *members)
     put(page, "</span>");
 }
 
-size_t share_of(size_t allowance, size_t takers)
+void put_fold_button(const struct page *page, char *name, size_t nodes)
 {
-    size_t share = takers ? allowance / takers : allowance;
+    put(page, "<button aria-expanded=false data-unfolds=%S>%z nodes</button>", name, nodes);
+}
+
+void put_message_text(const struct page *page, const char *message)
+{
+    static const char mark[] = ". Fix: ";
+    const char *fix = message ? strstr(message, mark) : NULL;
+    if (fix)
+        put(page, "%S<br><b>Fix:</b> %s", format_text("%.*s. ", (int)(fix - message), message),
+            fix + strlen(mark));
+    else
+        put(page, "%s", message);
+}
+
+bool is_real_and_whole(const struct member *member)
+{
+    return member->saved.run.complete && !member->saved.run.simulation;
+}
+
+size_t share_of(size_t limit, size_t parts)
+{
+    size_t share = parts ? limit / parts : limit;
     return share < SMALLEST_SHARE ? SMALLEST_SHARE : share;
 }

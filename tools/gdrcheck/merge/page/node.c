@@ -2,93 +2,95 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/gdrcheck/merge/devices.h"
 #include "tools/gdrcheck/merge/page/parts.h"
 #include "tools/gdrcheck/merge/words.h"
-#include "tools/gdrcheck/require.h"
 
 enum { FAILURES_ON_PAGE = 4000, MOST_FAILURES_OF_NODE = 50 };
 
 struct pair {
+    const struct saved_pair *saved;
+    const struct result *telling; /* gdr.route, else the first result */
     size_t failures;
-    const struct result *route; /* gdr.route, the verdict on the pair */
-    const struct result *proof, *first;
 };
 
-static struct pair *pairs_of(const struct member *member)
+static struct pair *pairs_of(const struct saved_run *saved)
 {
-    struct pair *pairs = allocate(member->gpus.count * member->nics.count * sizeof *pairs);
-    FOR_EACH(result, member->saved.run.results) {
-        const struct named_device *gpu =
-            find_device(&member->gpus, cell_value(&result->cell, "gpu"));
-        const struct named_device *nic =
-            find_device(&member->nics, cell_value(&result->cell, "nic"));
-        if (!gpu || !nic)
+    struct pair *pairs = allocate(saved->gpus.count * saved->nics.count * sizeof *pairs);
+    size_t place;
+    FOR_EACH(pair, saved->pairs)
+        if (find_pair(saved, pair->gpu, pair->nic, &place))
+            pairs[place].saved = pair;
+    FOR_EACH(result, saved->run.results) {
+        if (!find_pair(saved, cell_value(&result->cell, "gpu"), cell_value(&result->cell, "nic"),
+                       &place))
             continue;
-        struct pair *pair = &pairs[(size_t)(gpu - member->gpus.items) * member->nics.count +
-                                   (size_t)(nic - member->nics.items)];
-        pair->failures += result->status >= STATUS_FAIL;
-        if (same(result->suite, "gdr") && same(result->name, "route"))
-            pair->route = result;
-        if (proves_transfer(result, NULL))
-            pair->proof = result;
-        if (!pair->first)
-            pair->first = result;
+        pairs[place].failures += result->status >= STATUS_FAIL;
+        if (!pairs[place].telling || starts_with(result->id, "gdr.route["))
+            pairs[place].telling = result;
     }
     return pairs;
 }
 
-static char *working_routes(const struct pair *pair)
-{
-    char *routes = NULL;
-    if (pair->route)
-        FOR_EACH(observation, pair->route->observed)
-            if (same(observation->value, "works"))
-                append_item(&routes, ", ", observation->key);
-    return routes ? routes : copy_text("verified");
-}
-
 static void put_pair(const struct page *page, const struct pair *pair)
 {
-    const struct result *verdict = pair->route ? pair->route : pair->first;
+    const struct saved_pair *saved = pair->saved ? pair->saved : &(struct saved_pair){0};
+    const struct result *result = pair->telling;
     if (pair->failures)
         put(page, "<td class=fail>%z failed", pair->failures);
-    else if (verdict && verdict->status == STATUS_XFAIL)
+    else if (same(saved->verdict, "failed") || (result && result->status == STATUS_XFAIL))
         put(page, "<td class=xfail>expected failure");
-    else if (pair->proof)
-        put(page, "<td class=pass>%S", working_routes(pair));
-    else if (verdict)
-        put(page, "<td class=skip>%s", verdict->cause ? verdict->cause : "no transfer");
+    else if (same(saved->verdict, PROVEN))
+        put(page, "<td class=pass>%s", saved->routes ? saved->routes : "verified");
+    else if (result)
+        put(page, "<td class=skip>%s", result->cause ? result->cause : "no transfer");
     else
         put(page, "<td class=skip>not tried");
+    if (saved->nearest)
+        put(page, "<small>nearest</small>");
 }
 
 static void put_device(const struct page *page, const struct member *member,
-                       const struct named_device *device, const char *key)
+                       const struct saved_device *device, const char *key)
 {
-    put(page, "<th>%s<small>%s\n%s</small>", device->name, device->pci,
+    put(page, "<th>%s<small>%s\n%s</small>", device->name,
+        same(device->pci, device->name) ? NULL : device->pci,
         saved_property(&member->saved, device->name, key));
+    if (device->state && !same(device->state, "usable"))
+        put(page, " <span class=\"tag odd\">%s</span>", device->state);
 }
 
 static void put_matrix(const struct page *page, const struct member *member)
 {
-    if (!member->gpus.count || !member->nics.count) {
+    const struct saved_run *saved = &member->saved;
+    if (!saved->gpus.count || !saved->nics.count) {
         put(page, "<p class=faint>This run has %z GPU%s and %z NIC%s, so no pair was tested.</p>",
-            member->gpus.count, plural(member->gpus.count), member->nics.count,
-            plural(member->nics.count));
+            saved->gpus.count, plural(saved->gpus.count), saved->nics.count,
+            plural(saved->nics.count));
         return;
     }
-    struct pair *pairs = pairs_of(member), *pair = pairs;
+    struct pair *pairs = pairs_of(saved), *pair = pairs;
     put(page, "<table class=matrix><tr><td>");
-    FOR_EACH(nic, member->nics)
+    FOR_EACH(nic, saved->nics)
         put_device(page, member, nic, "firmware");
-    FOR_EACH(gpu, member->gpus) {
+    FOR_EACH(gpu, saved->gpus) {
         put(page, "<tr>");
         put_device(page, member, gpu, "name");
-        for (size_t i = 0; i < member->nics.count; i++)
+        for (size_t i = 0; i < saved->nics.count; i++)
             put_pair(page, pair++);
     }
     put(page, "</table>");
     free(pairs);
+}
+
+static void put_unproven_gpus(const struct page *page, const struct member *member)
+{
+    FOR_EACH(verdict, member->saved.verdicts)
+        if (!same(verdict->verdict, PROVEN))
+            put(page, "<p class=gpu><code>%s</code> is not proven (%s): %s</p>", verdict->gpu,
+                verdict->verdict, verdict->reason);
+    if (member->saved.inferred && member->saved.verdicts.count)
+        put(page, "<p class=faint>This run saved no verdicts, so they are inferred.</p>");
 }
 
 static void put_own_failures(const struct page *page, const struct member *member)
@@ -104,7 +106,7 @@ static void put_own_failures(const struct page *page, const struct member *membe
         put(page, "<p class=own>and %z more, which are in the node's file</p>", count - most);
 }
 
-/* Those of devices are many, and the page shows where they differ. */
+/* The versions of devices are left out: they are many, and the odd ones out show them. */
 static void put_versions(const struct page *page, const struct member *member)
 {
     put(page, "<p class=faint>gdrcheck %s", member->saved.run.version);
@@ -119,6 +121,7 @@ void put_node_details(const struct page *page, const struct member *member)
 {
     put(page, "<p>%S</p>", member_in_words(member));
     put_matrix(page, member);
+    put_unproven_gpus(page, member);
     put_own_failures(page, member);
     put_versions(page, member);
 }

@@ -4,22 +4,21 @@
 #include <string.h>
 
 #include "tools/gdrcheck/merge/page/parts.h"
+#include "tools/gdrcheck/merge/problems.h"
 #include "tools/gdrcheck/merge/words.h"
 #include "tools/gdrcheck/options.h"
 
 static void put_head(const struct page *page)
 {
     put(page,
-        "<!DOCTYPE html>\n<html lang=en>\n<head>\n<meta charset=utf-8>\n"
+        "<!DOCTYPE html>\n<html lang=en class=scriptless>\n<head>\n<meta charset=utf-8>\n"
         "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
         "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
         "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
         "<title>gdrcheck: %S</title>\n",
         cluster_verdict(page->cluster));
-    fprintf(page->out, "<style>\n%s</style>\n", page_style);
-    put(page,
-        "<noscript><style>#grid>.node>.more{display:block}#tools{display:none}</style></noscript>\n"
-        "</head>\n<body>\n");
+    fprintf(page->out, "<style>\n%s</style>\n<script>\n%s</script>\n</head>\n<body>\n", page_style,
+            page_script);
 }
 
 /* Takes over the list, and leaves the line out if that is empty. */
@@ -67,18 +66,52 @@ static void put_verdict(const struct page *page)
     put(page, "</header>\n");
 }
 
-static void put_tools(const struct page *page)
+static void put_tools(const struct page *page, const struct problems *problems)
 {
     const struct cluster *cluster = page->cluster;
     put(page, "<div id=tools><input id=filter type=search aria-label=Filter autocomplete=off "
               "placeholder=\"Filter by node, case, cause or message\">\n"
-              "<label><input id=trouble type=checkbox autocomplete=off> Hide nodes that passed "
-              "and agree</label>\n<output id=shown class=faint></output>\n");
-    if (cluster->in_state[STATE_FAILED] || cluster->in_state[STATE_INCOMPLETE])
+              "<output id=shown class=faint></output>\n");
+    if (problems->count && problems->items[0].state == STATE_FAILED)
         put(page, "<a href=\"#failures\">Failures</a>\n");
+    if (problems->count && problems->items[problems->count - 1].state == STATE_WARNING)
+        put(page, "<a href=\"#warnings\">Warnings</a>\n");
     if (memchr(page->differs, true, cluster->members.count))
         put(page, "<a href=\"#differences\">Odd ones out</a>\n");
     put(page, "</div>\n<main>\n");
+}
+
+static void put_problems(const struct page *page, const struct problems *problems)
+{
+    enum { MOST_ROWS = 200 };
+    if (!problems->count)
+        return;
+    put(page,
+        "<section id=problems><h2>Problems <small>%z, by node, device and cause</small></h2>\n"
+        "<div class=\"entry scroll\"><table class=list>\n",
+        problems->count);
+    for (size_t i = 0; i < problems->count && i < MOST_ROWS; i++) {
+        const struct problem *problem = &problems->items[i];
+        const char *state = state_name(problem->state);
+        char message[MESSAGE_SIZE];
+        copy_bounded(message, sizeof message, problem->message ? problem->message : "");
+        put(page, "<tr");
+        put_node_numbers(page, &problem->members);
+        put(page, "><td>");
+        put_node_names(page, &problem->members);
+        put(page, " <td><code>%s</code> <td><span class=\"tag %s\">%s%s</span> <td><code>%s</code>",
+            problem->device, state, problem->state == STATE_FAILED ? "✕ " : "",
+            problem->state == STATE_FAILED ? problem->cause : state, problem->subject);
+        if (problem->more)
+            put(page, " and %z more", problem->more);
+        put(page, ": ");
+        put_message_text(page, message);
+        put(page, "\n");
+    }
+    if (problems->count > MOST_ROWS)
+        put(page, "<tr><td colspan=4 class=faint>and %z more, which gdrcheck report prints",
+            problems->count - MOST_ROWS);
+    put(page, "</table></div></section>\n");
 }
 
 void write_html_page(FILE *out, struct cluster *cluster)
@@ -90,12 +123,18 @@ void write_html_page(FILE *out, struct cluster *cluster)
                 group != page.groups.items && (*member)->saved.run.complete;
     put_head(&page);
     put_verdict(&page);
-    put_tools(&page);
+    struct problems problems = problems_of(cluster);
+    put_tools(&page, &problems);
+    put_problems(&page, &problems);
+    problems_free(&problems);
+    put_fabric_map(&page);
     put_grid(&page);
-    put_failures(&page);
+    put_failures_and_warnings(&page);
+    put_perf_map(&page);
+    put_figures(&page);
     put_differences(&page);
     put_skips(&page);
-    fprintf(out, "</main>\n<script>\n%s</script>\n</body>\n</html>\n", page_script);
+    put(&page, "</main>\n</body>\n</html>\n");
     groups_free(&page.groups);
     free(page.differs);
 }

@@ -1,7 +1,14 @@
+// Folding, links to nodes and the filter. The page can be read without any of it.
 'use strict';
+document.documentElement.classList.remove('scriptless');
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const [filter, trouble, shown] = ['filter', 'trouble', 'shown'].map(
-  id => document.getElementById(id));
+
+function toggleFold(button) {
+  const open = button.getAttribute('aria-expanded') != 'true';
+  button.setAttribute('aria-expanded', open);
+  all(`[data-fold="${button.dataset.unfolds}"]`).forEach(
+    row => row.classList.toggle('folded', !open));
+}
 
 function setOpen(node, open) {
   const packed = node.querySelector('noscript');
@@ -14,6 +21,7 @@ function reveal(hash) {
   const node = /^#node\d+$/.test(hash) && document.querySelector(hash);
   if (!node) return;
   node.hidden = false;
+  node.classList.remove('folded');
   setOpen(node, true);
   node.scrollIntoView();
 }
@@ -25,10 +33,10 @@ function numbersOf(element) {
   });
 }
 
-// Without the names of nodes, or one name would bring in all that are listed beside it.
+// Leaves out the names of nodes, since one name would match all that are listed beside it.
 function wordsOf(element) {
   const copy = element.cloneNode(true);
-  all('.hosts, li, details', copy).forEach(part => part.remove());
+  all('.hosts, .fold, thead, [data-nodes], details', copy).forEach(part => part.remove());
   return copy.textContent.toLowerCase();
 }
 
@@ -38,20 +46,23 @@ function index() {
   for (const row of all('.node'))
     nodes[row.id.slice(4)] = {row, words: [...row.rows[0].cells].slice(0, 2).map(
       cell => cell.textContent.toLowerCase()).join(' ')};
+  const entryWords = new Map();
   parts = all('[data-nodes]').map(element => {
     const entry = element.closest('.entry');
-    const words = wordsOf(element) + (entry == element ? '' : ' ' + wordsOf(entry));
+    if (!entryWords.has(entry)) entryWords.set(entry, wordsOf(entry));
+    const words = `${wordsOf(element)} ${entryWords.get(entry)}`;
     return {element, entry, words, numbers: numbersOf(element)};
   });
 }
 
 // A node and an entry that lists it are shown if each term is in one of the two.
-function applyFilter() {
+function applyFilter(text) {
   if (!nodes) index();
-  const terms = filter.value.toLowerCase().split(/\s+/).filter(term => term);
-  const fits = (node, wanted) => !(trouble.checked && node.row.classList.contains('fine')) &&
-    wanted.every(term => node.words.includes(term));
+  const terms = text.toLowerCase().split(/\s+/).filter(term => term);
+  const fits = (node, wanted) => wanted.every(term => node.words.includes(term));
+  document.body.classList.toggle('filtering', terms.length > 0);
   const found = new Set(nodes.filter(node => fits(node, terms)));
+  parts.forEach(part => part.entry.hidden = true);
   for (const part of parts) {
     const wanted = terms.filter(term => !part.words.includes(term));
     const hits = part.numbers.map(number => nodes[number]).filter(node => fits(node, wanted));
@@ -62,14 +73,15 @@ function applyFilter() {
   nodes.forEach(node => node.row.hidden = !found.has(node));
   for (const section of all('section[id]'))
     section.hidden = !section.querySelector('.entry:not([hidden])');
-  shown.value = found.size < nodes.length ? `${found.size} of ${nodes.length} nodes` : '';
+  document.getElementById('shown').value =
+    found.size < nodes.length ? `${found.size} of ${nodes.length} nodes` : '';
 }
 
-filter.addEventListener('input', applyFilter);
-trouble.addEventListener('change', applyFilter);
+document.addEventListener('input', ({target}) => applyFilter(target.value));
 document.addEventListener('click', ({target}) => {
   const node = target.matches('.node button') && target.closest('.node');
   if (node) setOpen(node, !node.classList.contains('open'));
+  if (target.dataset.unfolds) toggleFold(target);
   if (target.matches('a')) reveal(target.hash);
 });
-reveal(location.hash);
+document.addEventListener('DOMContentLoaded', () => reveal(location.hash));
