@@ -24,6 +24,9 @@ $(BUILD)/tests/gdrcheck-%: $(BUILD)/objects/ci/tests/programs/%.o $(COMMAND_LINE
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
 
+$(BUILD)/tests/gdrcheck-perf_company: private PROJECT_LIBS += -Wl,--wrap=register_case
+TEST_PROGRAMS += $(BUILD)/tests/gdrcheck-perf_company
+
 $(BUILD)/tests/lib%.so: ci/tests/programs/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $< -ldl

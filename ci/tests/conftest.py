@@ -47,7 +47,10 @@ def shared_guests(tmp_path_factory):
 
 @pytest.fixture
 def in_shared_guest(shared_guests, tmp_path):
-    """As `simulated`, in a guest that other tests use too. The test must leave it unchanged."""
+    """As `simulated`, in a guest that other tests use too. The test must leave it unchanged.
+
+    A `wrapper` is a shell command to put before gdrcheck. What it mounts ends with the run.
+    """
     return lambda node, *words, **more: shared_guests.gdrcheck(tmp_path, node, *words, **more)
 
 
@@ -69,6 +72,7 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.xdist_group(group))
     lengths = ["longest", "xdist_group", "guest", "lint", "valgrind", "slow"]
     items.sort(key=lambda item: [not item.get_closest_marker(name) for name in lengths])
+    items.sort(key=lambda item: group_of(item) != "shared_guests")
 
 
 def pytest_unconfigure(config):

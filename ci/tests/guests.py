@@ -91,7 +91,7 @@ class SharedGuests(ExitStack):
             preloads.append(built("sim/libgdrcheck-faults.so"))
             env["GDRCHECK_SIM_FAULT"] = 1 + list(listed_faults()).index(fault)
         command = ["env", *(f"{name}={value}" for name, value in env.items())]
-        command += behind(wrapper, folder) if wrapper else []
+        command += ["unshare", "--mount", *behind(wrapper, folder)] if wrapper else []
         command += [built("gdrcheck"), "--timeout=600", *words, *report_options(folder)]
         script = "LD_PRELOAD=" + shlex.quote("".join(f"{path}:" for path in preloads))
         script += f"$LD_PRELOAD exec {shlex.join(map(str, command))}"

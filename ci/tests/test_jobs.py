@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from support import built, need_tools, run
+from reports import run_reporting
+from support import built, run
 
 MIXED = ["good", "bad.slow", "bad.crash", "bad.wrong_answer", "bad.hostile_skip", "later"]
 
@@ -38,11 +39,9 @@ def test_results_for_several_gpus_keep_their_order(simulated):
     assert orders(simulated(*words, "--jobs=5")) == one
 
 
-def test_every_case_that_measures_asks_to_run_alone():
-    """framework/tests/schedule_test.c shows that the supervisor grants it."""
-    need_tools("gcc")
+def test_no_case_that_measures_has_company(tmp_path):
+    """Without `.alone`, the two rounds of a case would run side by side."""
     listed = json.loads(run(built("gdrcheck"), "list", "perf", "--format=json").stdout)["cases"]
-    source = run("gcc", "-E", "-P", "-std=c11", "-D_GNU_SOURCE", "-I.", "suites/perf.c").stdout
-    declared = re.findall(r"struct case_spec perf_(\w+)_spec = (.*?)\};", source, re.S)
-    alone = {name for name, fields in declared if re.search(r"\.alone = (1|true)", fields)}
-    assert listed and alone == {case["case"] for case in listed}
+    command = [built("tests/gdrcheck-perf_company"), "perf", "--jobs=4", "--repeat=2"]
+    done = run_reporting(tmp_path, *command, env={"TRACES": tmp_path})
+    assert listed and done.statuses == {case["id"]: "pass" for case in listed}, done.problems

@@ -5,6 +5,7 @@ import errno
 import pytest
 
 from diagnosis import rooted
+from guests import guest
 from nodes import Node
 from support import built
 
@@ -57,14 +58,10 @@ def test_a_busy_gpu_shrinks_sizes_and_a_full_one_skips(simulated):
     assert {result["cause"] for result in done.json["results"]} == {"gpu-busy"}
 
 
-def guest(*more):
-    return ["--guest", "6.12", "--gpus", "1", *more]
-
-
 @pytest.mark.guest
-def test_a_buffer_that_moves_to_the_host_is_no_route(simulated):
+def test_a_buffer_that_moves_to_the_host_is_no_route(in_shared_guest):
     words = ["gdr.route", "gdr.register[*dmabuf]", "--require=dmabuf"]
-    done = simulated(guest("--fault=import-moves-buffer"), *words)
+    done = in_shared_guest(guest(1), *words, fault="import-moves-buffer")
     message = done.results["gdr.route[rocm0,rxe0]"]["message"]
     assert message.startswith("verified by peermem; dmabuf: the driver moved the buffer")
     assert done.results["gdr.route[rocm0,rxe0]"]["observed"]["dmabuf_placement"] == "host"
@@ -73,8 +70,8 @@ def test_a_buffer_that_moves_to_the_host_is_no_route(simulated):
 
 
 @pytest.mark.guest
-def test_a_nic_that_fails_on_host_memory_is_blamed_once(simulated):
-    done = simulated(guest("--fault=rights-withheld", "--gpus=2"), "gdr.route", "gdr.write")
+def test_a_nic_that_fails_on_host_memory_is_blamed_once(in_shared_guest):
+    done = in_shared_guest(guest(2), "gdr.route", "gdr.write", fault="rights-withheld")
     assert list(done.problems) == ["gdr.control[rxe0]"]
     assert "IBV_WC_REM_ACCESS_ERR" in done.problems["gdr.control[rxe0]"]
     assert {r["cause"] for r in done.json["results"][1:]} == {"control-failed"}
@@ -82,22 +79,23 @@ def test_a_nic_that_fails_on_host_memory_is_blamed_once(simulated):
 
 
 @pytest.mark.guest
-def test_a_nic_that_pages_on_demand_and_reregisters_passes(simulated):
+def test_a_nic_that_pages_on_demand_and_reregisters_passes(in_shared_guest):
     cases = ["verbs.on_demand[rxe0]", "verbs.reregister[rxe0]"]
-    done = simulated(guest("--gpus=0"), *cases, env=with_quirk("capable-nic"))
+    done = in_shared_guest(guest(0), *cases, env=with_quirk("capable-nic"))
     assert [done.statuses[id] for id in cases] == ["pass", "pass"], done.stdout
 
 
 @pytest.mark.guest
-def test_the_seam_is_crossed_where_a_route_takes_it(simulated):
-    done = simulated(guest("--guest=6.1"), "gdr.seam[*peermem]", env=with_quirk("pinnable-vmm"))
+def test_the_seam_is_crossed_where_a_route_takes_it(in_shared_guest):
+    node = guest(1, series="6.1")
+    done = in_shared_guest(node, "gdr.seam[*peermem]", env=with_quirk("pinnable-vmm"))
     assert done.statuses["gdr.seam[rocm0,rxe0,peermem]"] == "pass", done.stdout
 
 
 @pytest.mark.guest
-def test_bytes_in_an_unknown_place_prove_nothing_on_a_kernel_that_may_move_them(simulated):
+def test_bytes_in_an_unknown_place_prove_nothing_on_a_kernel_that_may_move_them(in_shared_guest):
     words = ["gdr.route", "gdr.write[*dmabuf]", "--require=gdr"]
-    done = simulated(guest("--no-peermem"), *words, env=with_quirk("no-accounts"))
+    done = in_shared_guest(guest(1, "--no-peermem"), *words, env=with_quirk("no-accounts"))
     assert done.verdict("gdr.route[rocm0,rxe0]") == ("skip", "placement-unknown")
     assert done.statuses["gdr.write[rocm0,rxe0,dmabuf]"] == "pass"
     assert list(done.problems) == ["require.gdr"]

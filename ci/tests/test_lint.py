@@ -11,7 +11,7 @@ from support import ROOT, need_tools, run
 pytestmark = pytest.mark.lint
 
 FOLDERS = ".ci ci fixtures framework suites tools".split()
-TIDY_PARTS = 12  # so that the cores can share it
+TIDY_PARTS = 8  # so that the cores can share it
 
 
 def files(*suffixes):
@@ -35,9 +35,12 @@ def test_clang_format():
 
 
 @pytest.mark.parametrize("part", range(TIDY_PARTS))
-def test_clang_tidy(part):
+@pytest.mark.parametrize("steps", [25000, pytest.param(225000, marks=pytest.mark.exhaustive)])
+def test_clang_tidy(steps, part):
+    """Most of its time is the analyzer's, whose own limit is 225,000 steps in each function."""
     need_tools("clang-tidy")
     flags = shlex.split(run("make", "-s", "print-tidy-flags").stdout)
+    flags += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={steps}"]
     # The guest's kernel patch compiles only inside a kernel tree.
     sources = [path for path in files(".c") if "kernel" not in path.parts][part::TIDY_PARTS]
     runs = [run("clang-tidy", "--quiet", path, "--", *flags) for path in sources]

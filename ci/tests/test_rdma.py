@@ -2,7 +2,7 @@
 
 import pytest
 
-from guests import as_user, in_guest, skips
+from guests import as_user, guest, in_guest, skips
 from reports import read_reports
 from support import BUILD, DEFAULT_ROCM, built, need_tools, rocm_prefix, run
 
@@ -46,7 +46,13 @@ def test_make_check_sim_points_to_the_known_defects_of_its_rocm(tmp_path):
     assert (done.status, done.statuses[case]) == (0, "xfail") and "known defects" not in done.stdout
 
 
-@pytest.mark.parametrize("wrapper", ["exec", as_user(8 << 20)], ids=["root", "user"])
+@pytest.mark.longest
+@pytest.mark.parametrize(
+    "wrapper",
+    # `make check-sim` is root's run already, though with one NIC.
+    [pytest.param("exec", marks=pytest.mark.exhaustive), as_user(8 << 20)],
+    ids=["root", "user"],
+)
 def test_two_gpus_and_two_nics(tmp_path, wrapper):
     cases = ["dmabuf", "verbs", "gdr", "--exclude=dmabuf.kernel_config"]
     done = in_guest(tmp_path, ["--nics", "2"], wrapper, *cases, "--require=nic=2,dmabuf,peermem")
@@ -65,9 +71,9 @@ def test_two_gpus_and_two_nics(tmp_path, wrapper):
     assert pairs == {("rocm0", "rxe0"), ("rocm1", "rxe1")}
 
 
-def test_perf_runs_when_named_and_fails_a_slow_pair(simulated):
+def test_perf_runs_when_named_and_fails_a_slow_pair(in_shared_guest):
     words = ["perf", "--exclude=*peermem*", "--exclude=perf.largest*", "--min-bandwidth=1000"]
-    done = simulated(["--guest", "6.12", "--gpus", "1"], *words)
+    done = in_shared_guest(guest(1), *words)
     assert set(done.problems) == {
         f"perf.{way}_bandwidth[rocm0,rxe0,dmabuf]" for way in ("write", "read")
     }
@@ -79,18 +85,17 @@ def test_perf_runs_when_named_and_fails_a_slow_pair(simulated):
     assert done.results["perf.registration[rocm0,rxe0,dmabuf]"]["observed"]["gpu_us"] > 0
 
 
-def test_the_largest_region_is_found_by_trying(tmp_path):
-    done = in_guest(
-        tmp_path, ["--gpus", "1"], as_user(40 << 20), "perf.largest*", "--exclude=*dmabuf*"
-    )
+def test_the_largest_region_is_found_by_trying(in_shared_guest):
+    words = ["perf.largest*", "--exclude=*dmabuf*"]
+    done = in_shared_guest(guest(1), *words, wrapper=as_user(40 << 20))
     for id in ("perf.largest_host_region[rxe0]", "perf.largest_gpu_region[rocm0,rxe0,peermem]"):
         observed = done.results[id]["observed"]
         assert (observed["largest_mib"], observed["stopped_by"]) == (32, "memlock")
         assert observed["advertised_mib"] > 32
 
 
-def test_a_nic_that_cannot_import_skips_that_route(simulated):
-    done = simulated(["--guest", "6.1", "--gpus", "1"], "gdr", "verbs", "--require=gdr,dmabuf")
+def test_a_nic_that_cannot_import_skips_that_route(in_shared_guest):
+    done = in_shared_guest(guest(1, series="6.1"), "gdr", "verbs", "--require=gdr,dmabuf")
     assert done.verdict("gdr.write[rocm0,rxe0,dmabuf]") == ("skip", "no-import")
     assert done.statuses["gdr.write[rocm0,rxe0,peermem]"] == "pass"
     assert list(done.problems) == ["require.dmabuf"] and done.statuses["require.gdr"] == "pass"
