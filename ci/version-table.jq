@@ -3,8 +3,8 @@
 def name: .id | sub("\\[rocm0\\]"; "") | sub("rocm0,"; "");
 def cell($key):
     if . == null or .status == "skip" then "-"
-    elif .status != "pass" then "**fails**"
-    else .observed[$key] // "-" | tostring end;
+    elif .status == "pass" or .status == "xfail" then .observed[$key] // "-" | tostring
+    else "**fails**" end;
 
 # A row for each result of the case, with a cell for each run.
 def rows($runs; $case; $key):
@@ -13,10 +13,11 @@ def rows($runs; $case; $key):
        cells: [$runs[] | [.results[] | select(.id == $id)][0] | cell($key)]};
 
 def failures($runs):
-    [$runs[].results[] | select(.status == "fail" or .status == "error") | .id] | unique[] as $id
+    [$runs[].results[] | select(.status != "pass" and .status != "skip") | .id] | unique[] as $id
     | {title: "`\({id: $id} | name)`", key: "status",
        cells: [$runs[] | .results[] | select(.id == $id)
-               | {pass: "passes", skip: "-"}[.status] // "**fails**"]};
+               | {pass: "passes", skip: "-"}[.status]
+                 // (.observed.known_defect | values | "**\(.)**") // "**fails**"]};
 
 def topics: [
     ["A request for 0 bytes", "memory.size_zero", "answer"],
@@ -38,6 +39,6 @@ def table($title; $with; $without):
       (($with + $other)[] | select(any(.cells[]; . != "-")) | "| \(.title) | \(.cells | join(" | ")) |");
 
 .[:length / 2] as $with | .[length / 2:] as $without
-| table("Failures"; [failures($with)]; [failures($without)]),
+| table("Results that meet a defect"; [failures($with)]; [failures($without)]),
   (topics[] as [$title, $case, $key]
    | table($title; [rows($with; $case; $key)]; [rows($without; $case; $key)]))

@@ -89,6 +89,14 @@ void result_observe(struct result *result, const struct record *record)
     }
 }
 
+void result_note(struct result *result, const char *key, const char *text)
+{
+    struct observation *observation = observation_for(result, key);
+    free(observation->value);
+    observation->value = copy_text(text);
+    observation->is_number = false;
+}
+
 const char *observed_value(const struct result *result, const char *key)
 {
     FOR_EACH(observation, result->observed)

@@ -18,7 +18,8 @@ struct result {
     const char *suite, *name;
     const struct case_spec *spec; /* NULL for discovery, requirements and the harness */
     struct cell cell;
-    bool is_control; /* others come after it */
+    bool is_control;                   /* others come after it */
+    const struct known_defect *defect; /* that its expected failure is put down to, or NULL */
     bool settled;
     enum status status;
     char *cause, *message, *output; /* each may be NULL */
@@ -54,6 +55,8 @@ void result_settle(struct result *result, enum status status, const char *cause,
                    const char *message);
 /* Replaces the observations by those in the record. */
 void result_observe(struct result *result, const struct record *record);
+/* Sets one observation, from outside the case. */
+void result_note(struct result *result, const char *key, const char *text);
 /* NULL if the result has no such observation. */
 const char *observed_value(const struct result *result, const char *key);
 /* A rate or a duration, which is never the same twice. Its key ends in _mbit, _us or _ns. */

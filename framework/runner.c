@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "framework/defects.h"
 #include "framework/memcheck.h"
 #include "framework/plan.h"
 #include "framework/registry.h"
@@ -48,7 +49,7 @@ static struct job describe(void *context, size_t index)
                         .must_check = true};
 }
 
-/* A hang, a memory error or a fault of the harness is never what a line of --expect describes. */
+/* A hang, a memory error or a fault of the harness is never an expected failure. */
 static bool can_be_expected(const struct outcome *outcome)
 {
     if (outcome->status == STATUS_FAIL)
@@ -61,7 +62,11 @@ static void take_round(struct runner *runner, struct task *task, const struct ou
 {
     struct result *result = task->result;
     const char *reason = expected_reason(&runner->settings->expectations, result->id);
-    enum status status = reason && can_be_expected(outcome) ? STATUS_XFAIL : outcome->status;
+    bool excusable = can_be_expected(outcome);
+    const struct known_defect *defect = excusable && !reason && !runner->settings->no_known_defects
+                                            ? defect_behind(result, outcome->message)
+                                            : NULL;
+    enum status status = excusable && (reason || defect) ? STATUS_XFAIL : outcome->status;
 
     result->seconds += outcome->seconds;
     if (task->finished++ && status <= result->status) {
@@ -72,7 +77,10 @@ static void take_round(struct runner *runner, struct task *task, const struct ou
     task->like_worst = 1;
 
     char *message = NULL;
-    if (status == STATUS_XFAIL)
+    if (defect)
+        message = format_text("known defect %s: %s Workaround: %s Seen: %s", defect->name,
+                              defect->what, defect->workaround, outcome->message);
+    else if (status == STATUS_XFAIL)
         message = format_text("%s: %s", reason, outcome->message);
     else if (reason && status == STATUS_PASS)
         message = format_text("passed, though expected to fail: %s", reason);
@@ -80,6 +88,9 @@ static void take_round(struct runner *runner, struct task *task, const struct ou
                   message ? message : outcome->message);
     free(message);
     result_observe(result, outcome->record);
+    result->defect = defect;
+    if (defect)
+        result_note(result, KNOWN_DEFECT_KEY, defect->name);
     result_keep_output(runner->run, result, outcome->output);
     result->settled = false;
 }

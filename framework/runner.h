@@ -11,7 +11,7 @@ enum { DEFAULT_TIMEOUT_S = 120 };
 struct run_settings {
     double timeout; /* 0 leaves it to each case */
     unsigned jobs, repeat;
-    bool isolate;
+    bool isolate, no_known_defects;
     struct expectations expectations;
 };
 

@@ -35,7 +35,7 @@ static struct place check_export(const struct buffer *buffer, size_t offset, siz
     CHECK_OK(buffer_export(HERE, buffer, offset, size, &dmabuf));
     struct place place = {dmabuf->offset, check_is_dmabuf(dmabuf->fd)};
     CHECK_INT(place.whole, >=, place.offset + size);
-    /* Or the pointer could not serve as the iova. */
+    /* The offset and the iova, which is the pointer, must be equal modulo the page size. */
     CHECK_INT(place.offset % page_size(), ==, (uintptr_t)(buffer->address + offset) % page_size());
     CHECK_OK(dmabuf_close(HERE, dmabuf));
     return place;
@@ -78,7 +78,8 @@ CASE(dmabuf, offsets,
 }
 
 CASE(dmabuf, far_offsets,
-     .claim = "256 MiB export whole, and the offset is right at each power of two and at the end.",
+     .claim = "256 MiB, or less on a busy GPU, export whole, and the offset is right at each power "
+              "of two and at the end.",
      .each = ALL("gpu"), .needs = ALL("gpu.export", "gpu.hsa"))
 {
     const struct device *gpu = this_device(HERE);
@@ -195,24 +196,92 @@ CASE(dmabuf, descriptors,
     CHECK_INT(count_descriptors(HERE), <=, before);
 }
 
-static void release_descriptor(struct site at, void *fd)
+/* The runtime's own call gives no offset, so its dma-buf has to start at the range's page. */
+#define EXPORTS_RANGES(...) .needs = ALL("gpu.export", "gpu.range_export", __VA_ARGS__)
+
+static size_t size_of_range_export(const struct buffer *buffer, size_t offset, size_t size)
 {
-    MUST_AT(at, ERRNO_IF(close(*(int *)fd)));
+    struct dmabuf *dmabuf;
+    during("%zu bytes at offset %zu of %zu", size, offset, buffer->size);
+    CHECK_OK(buffer_export_range(HERE, buffer, offset, size, &dmabuf));
+    size_t dmabuf_size = check_is_dmabuf(dmabuf->fd);
+    CHECK_OK(dmabuf_close(HERE, dmabuf));
+    CHECK_INT(dmabuf_size, >=, size);
+    return dmabuf_size;
+}
+
+/* A dma-buf ends within its block, so one that is longer than the rest of it starts too early. */
+static void check_starts_at_range(const struct buffer *buffer, size_t offset, size_t size)
+{
+    struct place place = check_export(buffer, offset, size);
+    size_t dmabuf_size = size_of_range_export(buffer, offset, size);
+    observe_text("covers", dmabuf_size > size ? "the allocation" : "the range");
+    CHECK_THAT(dmabuf_size <= place.whole - place.offset / page_size() * page_size(),
+               "the dma-buf starts before the range: it has %zu bytes, and the range is at offset "
+               "%ju of a block of %zu",
+               dmabuf_size, (uintmax_t)place.offset, place.whole);
 }
 
 CASE(dmabuf, range_handle,
-     .claim = "The runtime's own export call gives a dma-buf that is large enough.",
-     .each = ALL("gpu"), .needs = ALL("gpu.export", "gpu.range_export"))
+     .claim = "The runtime's own export call gives a dma-buf that starts at the range and covers "
+              "it, for a whole allocation and for a part of one.",
+     .each = ALL("gpu"), EXPORTS_RANGES(NULL))
+{
+    struct buffer *buffer = buffer_new(HERE, this_device(HERE), MEMORY_DEVICE, 4 * MIB);
+    check_starts_at_range(buffer, 0, buffer->size);
+    check_starts_at_range(buffer, 0, MIB);
+    check_starts_at_range(buffer, MIB, MIB);
+}
+
+CASE(dmabuf, range_shared_block,
+     .claim = "The runtime's own export call gives each of several small allocations a dma-buf "
+              "that starts at its own bytes.",
+     .each = ALL("gpu"), EXPORTS_RANGES(NULL))
+{
+    for (int i = 0; i < 4; i++)
+        check_starts_at_range(buffer_new(HERE, this_device(HERE), MEMORY_DEVICE, 64 * KIB), 0,
+                              64 * KIB);
+}
+
+CASE(dmabuf, range_two_handles,
+     .claim = "The runtime's own export call covers a range over two VMM handles, or refuses it.",
+     .each = ALL("gpu"), EXPORTS_RANGES("memory.vmm"))
+{
+    struct buffer request = {
+        .device = this_device(HERE), .kind = MEMORY_VMM, .size = 4 * MIB, .handles = 2};
+    struct buffer *mapped = buffer_like(HERE, request);
+    struct dmabuf *dmabuf;
+    struct answer answer = buffer_export_range(HERE, mapped, 0, mapped->extent, &dmabuf);
+
+    observe_text("answer", answer.name(answer.code));
+    size_t covered = answer.code ? 0 : check_is_dmabuf(dmabuf->fd);
+    CHECK_THAT(answer.code || covered >= mapped->extent,
+               "the dma-buf has %zu of the %zu bytes, which is %s", covered, mapped->extent,
+               covered == mapped->extent / 2 ? "one handle" : "not even whole handles");
+}
+
+static void export_and_close(const struct buffer *block)
+{
+    size_of_range_export(block, 0, block->size);
+}
+
+/* Alone, since what this case finds would look like a leak to others on the same GPU. */
+CASE(dmabuf, range_returned,
+     .claim = "Memory and descriptors come back after the runtime's own export call.",
+     .each = ALL("gpu", "memory:device,vmm"), EXPORTS_RANGES(NULL), .alone = true)
 {
     const struct device *gpu = this_device(HERE);
-    struct buffer *buffer = buffer_new(HERE, gpu, MEMORY_DEVICE, 4 * MIB);
-    int *fd = scratch(HERE, sizeof *fd);
+    struct buffer *first = buffer_new(HERE, gpu, this_kind(HERE), 4 * MIB);
+    struct dmabuf *trial;
+    if (first->kind == MEMORY_VMM && !is_promised_to_rdma(first) &&
+        buffer_export_range(HERE, first, 0, first->size, &trial).code)
+        skip("no-export", "the runtime does not export %s memory", kind_name(first->kind));
+    export_and_close(first);
 
-    CHECK_OK(ON_DEVICE(HERE, gpu, export_range, buffer->address + MIB, MIB, fd));
-    defer(HERE, release_descriptor, fd);
-    /* If it is the whole allocation, a caller that assumes offset 0 will write to the wrong place.
-     */
-    size_t dmabuf_size = check_is_dmabuf(*fd);
-    observe_text("covers", dmabuf_size >= buffer->size ? "the allocation" : "the range");
-    CHECK_INT(dmabuf_size, >=, MIB);
+    size_t descriptors = count_descriptors(HERE);
+    for (int round = 0; round < 100; round++)
+        export_and_close(first);
+    CHECK_INT(count_descriptors(HERE), <=, descriptors);
+    if (!check_gpu_regains(HERE, gpu, first->kind, export_and_close))
+        skip("unsupported", "the runtime does not say how much memory of %s is free", gpu->name);
 }

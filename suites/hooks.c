@@ -51,14 +51,16 @@ static void check_device_block(struct watch *watch, size_t size)
 }
 
 CASE(hooks, small_block,
-     .claim = "Allocating and freeing 64 bytes each give one event with address, size and kind.",
+     .claim =
+         "64 bytes give one event when freed. A mechanism that sees allocations gives one then "
+         "too, and both have the size and kind.",
      .each = ALL("gpu", "mechanism"))
 {
     check_device_block(watch_new(HERE, this_device(HERE)), 64);
 }
 
 CASE(hooks, large_block,
-     .claim = "Allocating and freeing 256 MiB each give one event with address, size and kind.",
+     .claim = "256 MiB, or less on a busy GPU, give the same events as a small block.",
      .each = ALL("gpu", "mechanism"))
 {
     const struct device *gpu = this_device(HERE);
@@ -79,7 +81,9 @@ CASE(hooks, reverse_order,
     check_free(watch, first);
 }
 
-CASE(hooks, pitched, .claim = "The events of a pitched allocation cover every row at its pitch.",
+CASE(hooks, pitched,
+     .claim = "A pitched allocation gives its events, and any size in them covers every row at its "
+              "pitch.",
      .each = ALL("gpu", "mechanism"), .needs = ALL("memory.pitched"))
 {
     const struct device *gpu = this_device(HERE);
@@ -126,12 +130,11 @@ CASE(hooks, allocator,
                            : count_events(watch, ALLOCATED, buffer->address);
     CHECK_INT(announced, <=, 1);
     CHECK_OK(buffer_free(HERE, buffer));
+    MUST(device_synchronize(HERE, gpu)); /* a pool lets go of its blocks only now */
     size_t freed = count_events(watch, FREED, buffer->address);
     observe_text("visible", freed ? "yes" : announced ? "only the allocation" : "no");
     CHECK_INT(freed, <=, 1);
-    /* A pool may keep the block, and then there is nothing to tell yet. */
-    if (buffer->kind != MEMORY_POOL)
-        CHECK_INT(freed, >=, announced);
+    CHECK_INT(freed, >=, announced);
 }
 
 struct life {
@@ -169,11 +172,7 @@ CASE(hooks, address_reuse,
     bool event = count_events(watch, FREED, earlier.buffer->address), new_id = id != earlier.id;
 
     observe_text("told_by", signs[event][new_id]);
-    /* A pool may give the very same memory back, and then a registration of it is still right. */
-    if (earlier.buffer->kind == MEMORY_POOL && !event && !new_id)
-        check_bytes(HERE, earlier.buffer);
-    else
-        CHECK_THAT(event || new_id, "no free event, and the buffer id is %ju again", (uintmax_t)id);
+    CHECK_THAT(event || new_id, "no free event, and the buffer id is %ju again", (uintmax_t)id);
 }
 
 CASE(hooks, free_null, .claim = "Freeing NULL succeeds and gives no event.",

@@ -52,8 +52,8 @@ static void check_whole(const struct buffer *buffer)
 }
 
 CASE(pointer, classify,
-     .claim = "From its first byte to its last, memory has the right type, device, addresses, base "
-              "and size.",
+     .claim = "From its first byte to its last, memory has the right type, device, addresses and "
+              "size, and its base unless it was only registered.",
      .each = ALL("gpu", "any_memory"), .needs = ALL("gpu.query"))
 {
     check_whole(buffer_new(HERE, this_device(HERE), this_kind(HERE), ODD_SIZE));
@@ -68,13 +68,33 @@ CASE(pointer, past_end, .claim = "The byte after an allocation is not taken for 
     struct pointer_view outside = pointer_query(HERE, gpu, buffer->address + buffer->extent);
 
     CHECK_TEXT(type_name(inside.type), type_name(type_of_kind(buffer->kind)));
-    /* It may well be the first byte of a neighbour. Registered memory has an id, but no base. */
-    if (outside.type != TYPE_UNKNOWN && outside.base)
+    /*
+     * It may well be the first byte of a neighbour. Only the id can tell for registered memory,
+     * which has no base, and for a pool, which may be cut from a larger block.
+     */
+    if (outside.type != TYPE_UNKNOWN && outside.base && buffer->kind != MEMORY_POOL)
         CHECK_POINTER(outside.base, buffer->address + buffer->extent);
     else if (outside.type != TYPE_UNKNOWN)
         CHECK_THAT(outside.buffer_id && outside.buffer_id != inside.buffer_id,
                    "the byte after %zu is %s memory of no other allocation", buffer->extent,
                    type_name(outside.type));
+}
+
+CASE(pointer, between,
+     .claim = "If the runtime gives a range for the byte after an allocation, it is one that could "
+              "be allocated and holds that byte.",
+     .each = ALL("gpu", "memory:device,pool,vmm"), .needs = ALL("gpu.query"))
+{
+    const struct device *gpu = this_device(HERE);
+    struct buffer *buffer = buffer_new(HERE, gpu, this_kind(HERE), ODD_SIZE);
+    char *after = buffer->address + buffer->extent;
+    struct pointer_view view = pointer_query(HERE, gpu, after);
+
+    observe_text("has_range", view.base ? "yes" : "no");
+    bool holds_it = (uintptr_t)after - (uintptr_t)view.base < view.size;
+    CHECK_THAT(!view.base || (holds_it && view.size < IMPOSSIBLE_SIZE),
+               "the byte after the allocation is said to lie in %zu bytes at %p", view.size,
+               view.base);
 }
 
 /* Not for a pool, which may keep what it is given back. */
@@ -163,13 +183,10 @@ CASE(pointer, hsa_agrees,
 
     observe_number("hsa_type", hsa.raw_type);
     observe_text("ucx_takes_it_for", hsa.type == TYPE_DEVICE ? "rocm" : "host");
-    /* HSA does not count mapped handles as its own, and newer pools are made of them. */
-    if (buffer->kind >= MEMORY_POOL && hip_says_device && hsa.type == TYPE_UNKNOWN) {
-        remark("UCX will take this device memory for host memory");
-        if (*hsa.pci)
-            CHECK_TEXT(hsa.pci, gpu->pci);
-        return;
-    }
+    if (hip_says_device && *hsa.pci)
+        CHECK_TEXT(hsa.pci, gpu->pci);
+    CHECK_THAT(!hip_says_device || hsa.type != TYPE_UNKNOWN,
+               "HSA does not know this device memory, so UCX will take it for host memory");
     CHECK_INT(hsa.type == TYPE_DEVICE, ==, hip_says_device);
     if (hip_says_device) {
         CHECK_TEXT(hsa.pci, gpu->pci);

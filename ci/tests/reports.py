@@ -86,6 +86,12 @@ class Run:
         bad = ("fail", "error")
         return {id: r["message"] for id, r in self.results.items() if r["status"] in bad}
 
+    @property
+    def defects(self):
+        """The known defect that each result was put down to, where there is one."""
+        named = {id: result["observed"].get("known_defect") for id, result in self.results.items()}
+        return {id: name for id, name in named.items() if name}
+
     def verdict(self, id):
         return self.results[id]["status"], self.results[id]["cause"]
 

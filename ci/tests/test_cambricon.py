@@ -131,7 +131,7 @@ def test_the_cases_pass_for_both_kinds_and_the_rest_say_why_not(on_mlu):
     done = on_mlu("memory", "hooks", "pointer", "managed", "dmabuf", "--exclude=*kernel_config")
     assert done.status == 0, done.problems
     assert set(of_mlus(done, "pass")) == (
-        ids("memory", "sizes size_zero no_overlap impossible returned copy", KINDS)
+        ids("memory", "sizes size_zero no_overlap impossible copy", KINDS)
         | ids("memory", "copy_large", ["device"])
         | ids("dmabuf", "descriptors", KINDS)
         | {"memory.select_invalid[mlu0]"}
@@ -139,7 +139,8 @@ def test_the_cases_pass_for_both_kinds_and_the_rest_say_why_not(on_mlu):
     reasons = {(r["cause"], r["message"]) for r in of_mlus(done, "skip").values()}
     assert {cause for cause, _ in reasons} == {"unsupported", "no-export"}
     for cause, message in reasons:
-        assert message == NO_CONSTANTS if cause == "no-export" else "does not offer" in message
+        why = "does not offer|no address or descriptor is lost, but neither"
+        assert message == NO_CONSTANTS if cause == "no-export" else re.search(why, message)
     # CNDrv itself may well have them.
     assert done.results["memory.fill[mlu0,device]"]["message"] == (
         "gdrcheck's CNDrv back end does not offer fills"
@@ -294,12 +295,13 @@ def test_a_nic_reaches_mlu_memory_by_both_routes(in_guest, with_header):
     assert done.status == 0 and not refusals(done), done.problems
     assert set(of_mlus(done, "pass")) == (
         ids("dmabuf", "export interior shared_block descriptors", KINDS)
-        | ids("dmabuf", "rounded no_leak range_handle")
+        | ids("dmabuf", "rounded no_leak range_handle range_shared_block")
         | ids("gdr", "route", ["rxe0"])
         | ids("gdr", "register write read send large same_address", ["rxe0"], ROUTES)
         | ids("gdr", "keys far_offsets large_region", ["rxe0"], ROUTES)
         | ids("gdr", "kinds", ["rxe0"], ROUTES, ["peerable"])
-        | ids("gdr", "fd_closed", ["rxe0"], ["dmabuf"])
+        | ids("gdr", "fd_closed range_interior range_shared_block", ["rxe0"], ["dmabuf"])
+        | ids("gdr", "range_whole", ["rxe0"], ["dmabuf"], ["device"])
         | {f"gdr.to_peer[{a},{b},rxe0,{route}]" for a, b in (MLUS, MLUS[::-1]) for route in ROUTES}
     )
     assert {r["cause"] for r in of_mlus(done, "skip").values()} == {"unsupported"}

@@ -10,11 +10,10 @@ import pytest
 from diagnosis import rooted
 from faulty_nodes import FAULTY_NODES
 from nodes import Node
-from support import BUILD, ROOT, built, listed_faults, rocm_prefix, run
+from support import BUILD, DEFAULT_ROCM, ROOT, built, listed_faults, rocm_prefix, run
 
 # Without their fault these skip, since the simulated node lacks what they need.
 HEALTHY_SKIPS = {
-    "dmabuf.range_handle[rocm0]",
     "dmabuf.kernel_config",
     "verbs.on_demand[rxe0]",
     "verbs.reregister[rxe0]",
@@ -27,6 +26,7 @@ class Row:
     fault: str
     node: list
     options: list
+    rocm: str
     messages: dict = field(default_factory=dict)
 
     @property
@@ -47,7 +47,8 @@ def read_table():
             rows[-1].messages[id] = message
         elif line and not line.startswith("#"):
             (fault, *node), options = (part.split() for part in line.partition(" -- ")[::2])
-            rows.append(Row(fault, node, options))
+            rocm = node.pop() if node[-2:-1] == ["--rocm"] else None
+            rows.append(Row(fault, node[:-1] if rocm else node, options, rocm))
     return rows
 
 
@@ -65,7 +66,7 @@ def each_node(in_guest):
     patterns = defaultdict(list)
     for row in FAULT_ROWS:
         if ("--guest" in row.node) == in_guest:
-            patterns[tuple(row.node)] += row.patterns
+            patterns[tuple(row.node)] += row.patterns if row.rocm in (None, DEFAULT_ROCM) else []
     return [pytest.param(node, ids, id="".join(node) or "usual") for node, ids in patterns.items()]
 
 
@@ -78,14 +79,15 @@ def assert_caught(row, status, results):
 
 def assert_healthy(done):
     assert done.status == 0, done.problems
-    assert {id for id, status in done.statuses.items() if status != "pass"} <= HEALTHY_SKIPS
+    assert {id for id, status in done.statuses.items() if status == "skip"} <= HEALTHY_SKIPS
 
 
 @pytest.mark.sim
 @pytest.mark.slow
 @pytest.mark.parametrize("row", each_fault(in_guest=False))
 def test_the_fault_is_caught_and_named(simulated, row):
-    done = simulated(["--fault", row.fault, *row.node], *row.options, *row.patterns)
+    node = ["--fault", row.fault, *row.node]
+    done = simulated(node, *row.options, *row.patterns, rocm=row.rocm or DEFAULT_ROCM)
     assert_caught(row, done.status, done.results)
     assert f"fault {row.fault}" in done.stdout
 
@@ -93,6 +95,7 @@ def test_the_fault_is_caught_and_named(simulated, row):
 @pytest.mark.guest
 @pytest.mark.parametrize("row", each_fault(in_guest=True))
 def test_the_fault_is_caught_and_named_in_a_guest(in_shared_guest, row):
+    rocm_prefix(row.rocm or DEFAULT_ROCM)
     done = in_shared_guest(row.node, *row.options, *row.patterns, fault=row.fault)
     assert_caught(row, done.status, done.results)
 

@@ -7,21 +7,29 @@ import pytest
 
 from reports import run_reporting
 from support import BUILD, DEFAULT_ROCM, ROCM_VERSIONS, ROOT, built, cannot_run, exhaustive_unless
-from support import need_tools, rocm_prefix, run
+from support import ROCM_MODELS, need_tools, rocm_prefix, run
 
 pytestmark = pytest.mark.sim
 
 GPU_SUITES = ["memory", "hooks", "pointer", "managed", "dmabuf", "--exclude=dmabuf.kernel_config"]
 FINE_GRAIN = {"HSA_FORCE_FINE_GRAIN_PCIE": "1"}
-NODES = [[], ["--small-bar"], ["--no-svm"], ["--small-bar", "--no-svm"]]
-LACKING_KINDS = {"5.2.3": {"uncached", "pool", "vmm"}, "6.0.2": {"pool", "vmm"}, "6.1.0": {"pool"}}
-
-
-def expect_files(version, node):
-    names = [f"rocm-{version}"]
-    if "--no-svm" in node and version in ("6.0.2", "6.1.0"):
-        names.append("rocm-6.0.2-and-6.1.0-no-svm")
-    return [ROOT / "ci/expect" / name for name in names if (ROOT / "ci/expect" / name).exists()]
+NODES = [[], ["--small-bar"], ["--no-svm"], ["--small-bar", "--no-svm"], ["--model", "mi300x"]]
+LACKING_KINDS = {
+    "5.2.3": {"uncached", "pool", "vmm"},
+    "5.7.1": {"pool", "vmm"},
+    "6.0.2": {"pool", "vmm"},
+    "6.1.0": {"pool"},
+}
+HAZARDS = {"pool-reuse-unseen", "vmm-unknown-to-hsa"}
+DEFECTS = {
+    "5.2.3": {"fill-within-word"},
+    "6.1.0": {"vmm-leak", "vmm-device-pointer", "vmm-unknown-to-hsa"},
+    "6.3.3": HAZARDS,
+    "6.4.3": HAZARDS,
+    "7.2.4": HAZARDS
+    | {"range-export-offset", "range-export-one-handle", "range-export-leak"}
+    | {"pool-gap-range", "pool-unknown-to-hsa"},
+}
 
 
 def skipped(done, cause):
@@ -29,24 +37,27 @@ def skipped(done, cause):
 
 
 def each_version_and_node():
-    """`make test` has the default ROCm on two nodes, and the last ROCm 6 on the usual one."""
-    chosen = [(DEFAULT_ROCM, NODES[0]), (DEFAULT_ROCM, NODES[-1]), ("6.4.3", NODES[0])]
+    """`make test` has the default ROCm on two nodes, and the last ROCm 6 on an MI300X."""
+    chosen = [(DEFAULT_ROCM, NODES[0]), (DEFAULT_ROCM, NODES[3]), ("6.4.3", NODES[4])]
     for version in ROCM_VERSIONS:
         for node in NODES:
             name = f"{version}-{''.join(node) or 'usual'}"
-            yield exhaustive_unless((version, node) in chosen, version, node, id=name)
+            if "mi300x" not in node or "mi300x" in ROCM_MODELS[version]:
+                yield exhaustive_unless((version, node) in chosen, version, node, id=name)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("version, node", each_version_and_node())
 def test_everything_passes_but_the_known_defects(simulated, version, node):
-    known = [f"--expect={path}" for path in expect_files(version, node)]
     # The second GPU is as the first, so on the unusual nodes it is only a peer.
-    words = [*GPU_SUITES, *known, "--require=gpu=2", *["--exclude=*[rocm1*"] * bool(node)]
+    words = [*GPU_SUITES, "--require=gpu=2", *["--exclude=*[rocm1*"] * bool(node)]
     done = simulated(node, *words, rocm=version, env=FINE_GRAIN)
     assert done.status == 0, done.problems
     assert done.json["properties"]["hip.version"].startswith(version[:4])
-    assert "though expected to fail" not in done.stdout
+    assert "hip.untested" not in done.json["properties"]
+    crashes = "--no-svm" in node and version in ("6.0.2", "6.1.0")
+    defects = DEFECTS.get(version, set()) | ({"host-copy-crash"} if crashes else set())
+    assert set(done.defects.values()) == defects
 
     causes = {r["cause"] for r in done.json["results"] if r["status"] == "skip"}
     assert causes <= {"unsupported", "no-ucx", "no-export"}
@@ -54,11 +65,12 @@ def test_everything_passes_but_the_known_defects(simulated, version, node):
         "skip" if version == "5.2.3" else "pass"
     )
     kinds = {r["axes"].get("memory") for r in skipped(done, "unsupported")} - {None}
-    assert kinds == LACKING_KINDS.get(version, set())
+    no_pitch = "mi300x" in node and version < "6.2"
+    assert kinds == LACKING_KINDS.get(version, set()) | ({"pitched"} if no_pitch else set())
 
 
 def test_the_one_byte_fill_of_rocm_5_is_found(simulated):
-    done = simulated([], "memory.fill*[rocm0,device]", rocm="5.2.3")
+    done = simulated([], "memory.fill*[rocm0,device]", "--no-known-defects", rocm="5.2.3")
     assert list(done.problems) == ["memory.fill_within_word[rocm0,device]"]
     assert re.search("hipMemset.*1 bytes of 0xa5 at offset 17", *done.problems.values())
 
@@ -75,14 +87,15 @@ def test_the_table_of_versions_is_current():
 
 
 @pytest.mark.slow
-def test_partitions_are_one_physical_gpu_without_pitched_memory(simulated):
+def test_partitions_are_one_physical_gpu(simulated):
     node = ["--model", "mi300x", "--gpus", "1", "--partitions", "3"]
     done = simulated(node, *GPU_SUITES, "--gpu=10:00.0", "--require=gpu=2")
     assert done.problems == {"require.gpu": "required 2 GPUs, found 1"}
     properties = done.json["properties"]
     assert properties["rocm2.pci"] == "0000:10:00.0" != properties["rocm2.runtime_pci"]
     assert done.statuses["memory.visible_devices[rocm2]"] == "pass"
-    assert {r["axes"].get("memory") for r in skipped(done, "unsupported")} == {"pitched", None}
+    assert {r["axes"].get("memory") for r in skipped(done, "unsupported")} <= {None}
+    assert done.statuses["memory.pitch[rocm2]"] == "pass"
 
 
 def test_a_partition_is_paired_with_one_of_each_gpu(simulated):
@@ -92,10 +105,11 @@ def test_a_partition_is_paired_with_one_of_each_gpu(simulated):
     assert pairs == {("2", "0"), ("2", "5"), ("1", "4"), ("3", "4")} and done.status == 0
 
 
-def test_partitions_that_hip_cannot_tell_apart_are_still_tested_apart(simulated):
+@pytest.mark.parametrize("version", ["5.7.1", "6.1.0"])
+def test_partitions_that_hip_cannot_tell_apart_are_still_tested_apart(simulated, version):
     node = ["--model", "mi300x", "--gpus", "1", "--partitions", "2"]
-    done = simulated(node, "memory.identity", "hooks.small_block", rocm="6.1.0")
-    assert list(done.problems) == ["memory.identity[rocm1]"]
+    done = simulated(node, "memory.identity", "hooks.small_block", rocm=version)
+    assert done.defects == {"memory.identity[rocm1]": "partition-address"} and done.status == 0
 
 
 def test_an_integrated_gpu_is_tested_only_when_named_or_alone(simulated):
@@ -131,7 +145,8 @@ def test_every_report_says_that_it_was_simulated(simulated):
 
 
 def test_a_simulated_failure_can_be_repeated_by_its_command(simulated):
-    done = simulated(["--small-bar"], "memory.fill_within_word[rocm1,device]", rocm="5.2.3")
+    words = ["memory.fill_within_word[rocm1,device]", "--no-known-defects"]
+    done = simulated(["--small-bar"], *words, rocm="5.2.3")
     [command] = re.findall(r"^    repeat: (.*)$", done.stdout, re.M)
     again = run("bash", "-c", command)
     assert again.returncode == 1 and "small BAR" in again.stdout and "HIP 5.2" in again.stdout

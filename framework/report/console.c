@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "framework/defects.h"
 #include "framework/inventory.h"
 #include "framework/report/escape.h"
 
@@ -255,13 +256,46 @@ static void put_problems(const struct console *console, const struct run *run, e
                          enum status worst, const char *heading, const struct closing_words *words)
 {
     FOR_EACH(result, run->results) {
-        if (result->status < best || result->status > worst || is_grouped(result))
+        if (result->status < best || result->status > worst || is_grouped(result) || result->defect)
             continue;
         if (heading)
             put_heading(console, heading);
         heading = NULL;
         put_problem(console, result, words);
     }
+}
+
+/* Each defect once, where its first result is. */
+static void put_defects(const struct console *console, const struct run *run)
+{
+    ARRAY(const struct known_defect *) listed = {0};
+    FOR_EACH(first, run->results) {
+        const struct known_defect *defect = first->defect;
+        FOR_EACH(earlier, listed)
+            defect = *earlier == defect ? NULL : defect;
+        if (!defect)
+            continue;
+        if (!listed.count)
+            put_heading(console, "Known defects, which --no-known-defects turns into failures");
+        PUSH(listed, defect);
+
+        ARRAY(const struct result *) results = {0};
+        FOR_EACH(result, run->results)
+            if (result->defect == defect)
+                PUSH(results, result);
+        char *releases = defect_releases(defect);
+        fputs("  ", console->out);
+        put_coloured(console, YELLOW, defect->name);
+        fprintf(console->out, " (%zu), in %s\n", results.count, releases);
+        put_line(console, "    ", defect->what);
+        put_line(console, "    Workaround: ", defect->workaround);
+        if (defect->reference)
+            put_line(console, "    See ", defect->reference);
+        put_case_names(console, results.items, results.count);
+        free(releases);
+        free(results.items);
+    }
+    free(listed.items);
 }
 
 void console_end(struct console *console, const struct run *run, const struct closing_words *words)
@@ -272,6 +306,7 @@ void console_end(struct console *console, const struct run *run, const struct cl
         return;
     put_groups(console, run, STATUS_SKIP, "Skipped");
     put_groups(console, run, STATUS_ERROR, "Not run");
+    put_defects(console, run);
     put_problems(console, run, STATUS_XFAIL, STATUS_XFAIL, "Expected failures", words);
     put_problems(console, run, STATUS_FAIL, STATUS_ERROR, "Failures", words);
 

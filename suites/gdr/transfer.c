@@ -142,15 +142,10 @@ CASE(gdr, to_peer, .claim = "An RDMA write and a read move bytes from one GPU to
     check_range(path, link, RDMA_READ, target, source, range);
 }
 
-/* Mapped and peerable memory are other things to the drivers, so a route may work and yet not take
- * it. */
+/* The drivers treat mapped and peerable memory apart, so a route that works may refuse it. */
 static void skip_unless_registers(struct path path, struct buffer *mapped, size_t offset,
                                   size_t size, const char *what)
 {
-    if (path.route == ROUTE_PEERMEM && has_host_pages(mapped->address + offset))
-        skip("unsupported",
-             "never register this runtime's VMM memory by address: it keeps host pages "
-             "there, which the NIC would get instead of the GPU's");
     struct region *region = region_over(HERE, path.nic, mapped, offset, size);
     struct answer answer = path_register(HERE, path, region);
     if (is_promised_to_rdma(mapped))
@@ -158,6 +153,10 @@ static void skip_unless_registers(struct path path, struct buffer *mapped, size_
     if (answer.code)
         skip("unsupported", "the %s route does not take %s: %s gave %s", route_name(path.route),
              what, answer.call, answer.name(answer.code));
+    CHECK_THAT(
+        path.route != ROUTE_PEERMEM || !has_host_pages(mapped->address + offset),
+        "%s registers by address, but the NIC got the host pages that the runtime keeps there",
+        what);
     MUST(deregister(HERE, region));
 }
 

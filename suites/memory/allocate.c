@@ -43,8 +43,8 @@ static void check_size(const struct device *device, enum memory_kind kind, size_
 }
 
 CASE(memory, sizes,
-     .claim = "From 1 byte to 256 MiB, an allocation is aligned, and holds bytes at both ends and "
-              "at each power of two.",
+     .claim = "From 1 byte to 256 MiB, or less on a busy GPU, an allocation is aligned, and holds "
+              "bytes at both ends and at each power of two.",
      .each = ALL("device", "memory"))
 {
     static const size_t edges[] = {2, 4 * KIB, 64 * KIB, 2 * MIB};
@@ -144,6 +144,8 @@ CASE(
     const struct device *gpu = this_device(HERE);
     churn(gpu, block, 8);
     churn(gpu, piece, 8);
+    bool on_gpu = type_of_kind(this_kind(HERE)) == TYPE_DEVICE;
+    bool regained = on_gpu && check_gpu_regains(HERE, gpu, this_kind(HERE), NULL);
     struct gpu_usage before = gpu_usage(gpu);
     size_t descriptors = count_descriptors(HERE), addresses = address_space_bytes();
 
@@ -151,10 +153,13 @@ CASE(
     churn(gpu, piece, 400);
     struct gpu_usage after = gpu_usage(gpu);
     observe_text("driver_accounting", before.known ? "yes" : "no");
-    if (!before.known)
-        remark("the driver keeps no accounts, so only addresses and descriptors were counted");
     CHECK_INT(after.vram, <=, before.vram + spare_vram);
     CHECK_INT(after.gtt, <=, before.gtt + spare_vram);
     CHECK_INT(address_space_bytes(), <=, addresses + spare_addresses);
     CHECK_INT(count_descriptors(HERE), <=, descriptors);
+    if (on_gpu && !regained && !before.known)
+        skip("unsupported",
+             "no address or descriptor is lost, but neither the driver nor the "
+             "runtime says how much memory of %s is in use",
+             gpu->name);
 }

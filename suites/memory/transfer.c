@@ -63,7 +63,8 @@ static void check_large_copy(struct buffer *to, const struct buffer *from)
 }
 
 /* Priming and reading back are copies from and to plain memory. */
-CASE(memory, copy_large, .claim = "40 MiB go into the GPU, across it and out again, intact.",
+CASE(memory, copy_large,
+     .claim = "40 MiB, or less on a busy GPU, go into it, across it and out again, intact.",
      .each = ALL("gpu", "memory:device,pinned"))
 {
     const struct device *gpu = this_device(HERE);
@@ -76,7 +77,8 @@ CASE(memory, copy_large, .claim = "40 MiB go into the GPU, across it and out aga
     check_large_copy(other, on_gpu);
 }
 
-CASE(memory, copy_large_to_peer, .claim = "40 MiB go to another GPU intact.",
+CASE(memory, copy_large_to_peer,
+     .claim = "40 MiB, or less on a busy GPU, go to another GPU intact.",
      .each = ALL("gpu", "next_peer"), .needs = ALL("gpu.peer_copy"))
 {
     const struct device *gpu = this_device(HERE), *peer = this_peer(HERE);
@@ -107,7 +109,8 @@ CASE(memory, fill, .claim = "A fill sets its range and nothing else.",
     check_fill(buffer, TO_OFFSET, 0xff, 64 * KIB);
 }
 
-CASE(memory, fill_large, .claim = "A fill of 40 MiB sets its range and nothing else.",
+CASE(memory, fill_large,
+     .claim = "A fill of 40 MiB, or less on a busy GPU, sets its range and nothing else.",
      .each = ALL("gpu"), .needs = ALL("gpu.fill"))
 {
     const struct device *gpu = this_device(HERE);

@@ -122,6 +122,13 @@ static char *set_expect(struct options *options, const char *value)
     return NULL;
 }
 
+static char *set_no_known_defects(struct options *options, const char *value)
+{
+    (void)value;
+    options->settings.no_known_defects = true;
+    return NULL;
+}
+
 static char *set_timeout(struct options *options, const char *value)
 {
     return parse_amount(value, "seconds", &options->settings.timeout);
@@ -247,6 +254,8 @@ static const struct option known[] = {
     {"strict", NULL, set_strict, RUN | DOCTOR, true,
      "fail on any finding but ok, in doctor and the node suite"},
     {"expect", "FILE", set_expect, RUN, false, "known failures, as lines of PATTERN REASON"},
+    {"no-known-defects", NULL, set_no_known_defects, RUN, true,
+     "fail on the known defects of runtimes and libraries too"},
     {"timeout", "SECONDS", set_timeout, RUN | DOCTOR, true,
      "for each case and for discovery; default 120"},
     {"deadline", "SECONDS", set_deadline, RUN, false,

@@ -19,6 +19,8 @@
 #define DECLARE(name, ...) int name(__VA_ARGS__);
 HIP_FUNCTIONS(DECLARE)
 HIP_5_7_FUNCTIONS(DECLARE)
+HIP_7_FUNCTIONS(DECLARE)
+HSA_DMABUF_FUNCTIONS(DECLARE)
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
@@ -29,6 +31,18 @@ static bool quirk(const char *name)
 {
     const char *chosen = getenv("QUIRK");
     return chosen && !strcmp(chosen, name);
+}
+
+/* HIP_VERSION is MAJOR.MINOR. */
+int hipRuntimeGetVersion(int *version)
+{
+    int code = REAL(hipRuntimeGetVersion)(version);
+    char *minor = getenv("HIP_VERSION");
+    if (quirk("version") && minor) {
+        long major = strtol(minor, &minor, 10);
+        *version = (int)(major * 10000000 + strtol(minor + 1, NULL, 10) * 100000);
+    }
+    return code;
 }
 
 int hipMemGetInfo(size_t *available, size_t *total)
@@ -57,12 +71,30 @@ FILE *fopen(const char *path, const char *mode)
     return REAL(fopen)(quirk("no-accounts") && strstr(path, "/fdinfo/") ? "/dev/null" : path, mode);
 }
 
+/* To a NIC, the range that was last exported by HIP's own call seems to start its dma-buf. */
+static int range_fd = -1;
+static uint64_t range_offset;
+
+int hipMemGetHandleForAddressRange(void *fd, void *address, size_t size, int type,
+                                   unsigned long long flags)
+{
+    if (!quirk("exact-ranges"))
+        return REAL(hipMemGetHandleForAddressRange)(fd, address, size, type, flags);
+    int code = REAL(hsa_amd_portable_export_dmabuf)(address, size, fd, &range_offset);
+    range_fd = code ? -1 : *(int *)fd;
+    return code;
+}
+
 struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova,
                                  int fd, int access)
 {
     if (quirk("small-window") && length >= 16 * MIB) {
         errno = ENOMEM;
         return NULL;
+    }
+    if (fd == range_fd) {
+        offset += range_offset;
+        range_fd = -1;
     }
     return REAL(ibv_reg_dmabuf_mr)(pd, offset, length, iova, fd, access);
 }

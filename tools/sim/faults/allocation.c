@@ -84,6 +84,8 @@ static bool free_is_lost(void *address)
     static atomic_uint frees;
     void *base;
     size_t size;
+    if (fault(RANGE_EXPORT_LEAKS))
+        return was_last_range_exported(address);
     if (fault(FREE_LOST))
         return !REAL(hipMemGetAddressRange)(&base, &size, address) && size < MIB;
     return fault(FREE_RACES) && !in_main_thread() && ++frees % 16 == 0;

@@ -26,6 +26,7 @@
     X(OOM_STICKS, HIP, "after one failed allocation every other fails") \
     X(OOM_KEEPS_BLOCK, HIP, "a failed allocation leaves a block behind") \
     X(VRAM_LEAKS, DRIVER, "freed VRAM stays with the process") \
+    X(HANDLE_LEAKS, HIP, "a VMM handle is never released") \
     X(BLOCK_LEAKS_FD, HIP, "each device block leaves a descriptor open") \
     X(FREE_LOST, HIP, "blocks under 1 MiB are never freed") \
     X(FREE_LATE, HIP, "a block is freed only when the next one is") \
@@ -52,9 +53,10 @@
     X(POINTER_FOREIGN_IS_HOST, HIP, "unknown addresses are said to be pinned host memory") \
     X(POINTER_ONE_THREAD, HIP, "only the main thread can classify a pointer") \
     X(RANGE_FROM_POINTER, HIP, "an allocation is said to start at the address asked about") \
+    X(RANGE_UNBOUNDED, HIP, "an unknown address is said to lie in a range without end") \
     X(BUFFER_ID_REUSED, HIP, "all allocations have one buffer id") \
     X(INTERIOR_UNKNOWN, HSA, "an unaligned address inside a block is unknown") \
-    X(IPC_REFUSED, HIP, "hipIpcGetMemHandle fails") \
+    X(IPC_REFUSED, HIP, "hipIpcGetMemHandle fails with an invalid value") \
     X(IPC_COPIES, HIP, "an opened handle gives a private copy") \
     X(HMM_DENIED, HIP, "the runtime denies the HMM that the driver has") \
     X(MANAGED_IS_DEVICE, HIP, "managed memory is plain device memory") \
@@ -74,7 +76,8 @@
     X(EXPORT_LEAKS_FD, HSA, "every 100th dma-buf is not closed") \
     X(EXPORT_THEN_CRASH, HSA, "the first free after an export crashes") \
     X(EXPORT_WRONG_HANDLE, HIP, "a VMM handle exports other memory") \
-    X(RANGE_EXPORT_SHORT, HIP, "HIP says it is 7.0, and its new export call gives one page") \
+    X(RANGE_EXPORT_SHORT, HIP, "HIP 7's own export call gives one page") \
+    X(RANGE_EXPORT_LEAKS, HIP, "a block that HIP 7's own call exported is never freed") \
     X(SEAM_FIRST_HANDLE, HIP, "of handles mapped back to back, a NIC reaches only the first") \
     X(KEY_UNCHECKED, VERBS, "the low byte of a remote key is not checked") \
     X(MR_STARTS_EARLY, VERBS, "a region starts at the beginning of its page") \

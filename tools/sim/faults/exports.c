@@ -1,7 +1,5 @@
 /* Faults in exporting GPU memory. */
-#include <dlfcn.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -99,28 +97,22 @@ int hipMemSetAccess(void *address, size_t size, const struct hip_vmm_access *acc
     return code;
 }
 
-/* RANGE_EXPORT_SHORT: no tested ROCm has the call, so HIP is passed off as one that has. */
-
-int hipRuntimeGetVersion(int *version)
+int hipMemRelease(void *handle)
 {
-    enum { HIP_7_0 = 70000000 };
-    int code = REAL(hipRuntimeGetVersion)(version);
-    if (!code && fault(RANGE_EXPORT_SHORT))
-        *version = HIP_7_0;
-    return code;
+    return fault(HANDLE_LEAKS) ? 0 : REAL(hipMemRelease)(handle);
 }
 
-/* The program's own handle finds the functions of HIP and those of this library. */
-EXPORT void *dlopen(const char *path, int mode)
+static void *_Atomic last_range;
+
+bool was_last_range_exported(const void *address)
 {
-    if (!path || !strstr(path, "libamdhip64.so") || !fault(RANGE_EXPORT_SHORT))
-        return REAL(dlopen)(path, mode);
-    return REAL(dlopen)(path, mode | RTLD_GLOBAL) ? REAL(dlopen)(NULL, RTLD_NOW) : NULL;
+    return address == last_range;
 }
 
 int hipMemGetHandleForAddressRange(void *fd, void *address, size_t size, int type,
                                    unsigned long long flags)
 {
+    last_range = address;
     if (!fault(RANGE_EXPORT_SHORT))
         return REAL(hipMemGetHandleForAddressRange)(fd, address, size, type, flags);
     /* A small block of VRAM would export the 2 MiB that it was cut from. */

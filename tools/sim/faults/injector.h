@@ -41,6 +41,7 @@ int hip_host_type(void);
 
 /* What one part tells another. */
 bool has_exported(void);
+bool was_last_range_exported(const void *address);
 void forget_imports_of(int fd);
 
 #endif

@@ -1,8 +1,6 @@
 /* Faults in what is said of an address, and in sharing one between processes. */
 #include "tools/sim/faults/injector.h"
 
-enum { HIP_UNKNOWN_ERROR = 999 };
-
 static bool is_known(const void *address)
 {
     return !REAL(hipMemGetAddressRange)(&(void *){0}, &(size_t){0}, (void *)address);
@@ -33,7 +31,11 @@ int hipMemGetAddressRange(void **base, size_t *size, void *address)
     int code = REAL(hipMemGetAddressRange)(base, size, address);
     if (!code && base && fault(RANGE_FROM_POINTER))
         *base = address;
-    return code;
+    if (!code || !base || !fault(RANGE_UNBOUNDED))
+        return code;
+    *base = (void *)PAGE;
+    *size = SIZE_MAX;
+    return 0;
 }
 
 int hipPointerGetAttribute(void *value, int attribute, void *address)
@@ -55,7 +57,7 @@ int hsa_amd_pointer_info(const void *address, struct rocr_pointer_info *info,
 
 int hipIpcGetMemHandle(struct hip_ipc_handle *handle, void *address)
 {
-    return fault(IPC_REFUSED) ? HIP_UNKNOWN_ERROR : REAL(hipIpcGetMemHandle)(handle, address);
+    return fault(IPC_REFUSED) ? HIP_INVALID_VALUE : REAL(hipIpcGetMemHandle)(handle, address);
 }
 
 int hipIpcOpenMemHandle(void **address, struct hip_ipc_handle handle, unsigned flags)
