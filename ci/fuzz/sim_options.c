@@ -10,7 +10,8 @@ static void parse(const uint8_t *data, size_t size)
     int count;
     char **words = input_words(data, size, &count);
     struct options options = parse_options(count, words);
-    HOLDS(*options.command && options.node.gpus <= MAX_GPUS && options.node.nics <= MAX_NICS);
+    HOLDS(options.rewire == !*options.command && options.nodes <= MAX_NODES);
+    HOLDS(options.node.gpus <= MAX_GPUS && options.node.nics <= MAX_NICS);
 
     /* The model must see the node that was asked for. */
     char asked[256], seen[sizeof asked];

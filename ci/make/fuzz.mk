@@ -23,7 +23,7 @@ FUZZ_SUPPORT := $(call objects_of,$(wildcard ci/fuzz/support/*.c))
 FUZZ_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(PROJECT_LIBS)
 
 $(BUILD)/fuzzed.a: $(filter-out %/main.o,$(COMMAND_LINE)) $(FIXTURES) $(FRAMEWORK)
-$(BUILD)/fuzzed-sim.a: $(call sim_objects,launcher/* model/* channel command util $(SIM_SETTINGS))
+$(BUILD)/fuzzed-sim.a: $(call sim_objects,launcher/* model/* $(SIM_PLUMBING) $(SIM_SETTINGS))
 $(BUILD)/fuzzed.a $(BUILD)/fuzzed-sim.a:
 	rm -f $@ && $(AR) qcs $@ $^
 

@@ -134,7 +134,9 @@ def test_the_table_leaves_no_case_out():
 
 
 def test_the_table_leaves_no_fault_out():
-    assert {row.fault for row in FAULT_ROWS} == set(listed_faults())
+    """The faults of the wire take several nodes, and have tests of their own."""
+    of_a_node = {fault for fault, layer in listed_faults().items() if layer != "wire"}
+    assert {row.fault for row in FAULT_ROWS} == of_a_node
     assert {row.fault for row in NODE_ROWS} == set(FAULTY_NODES)
     assert all(row.messages for row in ROWS)
 

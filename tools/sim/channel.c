@@ -51,6 +51,14 @@ bool channel_send_text(int channel, enum message_type type, const char *text)
     return channel_send(channel, type, text, strlen(text) + 1);
 }
 
+bool channel_send_texts(int channel, enum message_type type, char **texts)
+{
+    for (; texts && *texts; texts++)
+        if (!channel_send_text(channel, type, *texts))
+            return false;
+    return true;
+}
+
 bool channel_send_int(int channel, enum message_type type, int value)
 {
     return channel_send(channel, type, &value, sizeof value);

@@ -25,6 +25,7 @@ SIM_SCRIPTS := $(addprefix $(BUILD)/sim/guest/, \
 SIM_SUPPORT := $(addprefix $(BUILD)/sim/,libgdrcheck-sim.so libgdrcheck-faults.so guest/agent) \
 	$(SIM_SCRIPTS)
 SIM_SETTINGS := settings faults/catalogue
+SIM_PLUMBING := channel command tunnel util
 SIM_LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^)
 
 all: $(BUILD)/gdrcheck-sim
@@ -34,7 +35,7 @@ $(BUILD)/sim-objects/%.o: tools/sim/%.c
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(SIM_CFLAGS) -fPIC -fvisibility=hidden \
 		-MMD -MP -c -o $@ $<
 
-$(BUILD)/gdrcheck-sim: $(call sim_objects,launcher/* channel command util $(SIM_SETTINGS)) \
+$(BUILD)/gdrcheck-sim: $(call sim_objects,launcher/* $(SIM_PLUMBING) $(SIM_SETTINGS)) \
 		| $(SIM_SUPPORT)
 	$(SIM_LINK)
 
@@ -45,14 +46,14 @@ $(BUILD)/sim/libgdrcheck-sim.so: $(call sim_objects,preload/* model/* $(SIM_SETT
 $(BUILD)/sim/libgdrcheck-faults.so: $(call sim_objects,faults/* settings)
 	$(SIM_LINK) -shared -ldl
 
-$(BUILD)/sim/guest/agent: $(call sim_objects,guest/* channel command util)
+$(BUILD)/sim/guest/agent: $(call sim_objects,guest/* $(SIM_PLUMBING))
 	$(SIM_LINK)
 
 $(SIM_SCRIPTS): $(BUILD)/sim/%: tools/sim/%
 	@mkdir -p $(@D)
 	cp $< $@
 
-$(BUILD)/tests/unit-sim: $(call sim_objects,*/tests/* launcher/console $(SIM_SETTINGS) \
+$(BUILD)/tests/unit-sim: $(call sim_objects,*/tests/* launcher/console launcher/network $(SIM_SETTINGS) \
 		$(addprefix model/,msgpack page_table svm topology tree)) \
 		$(BUILD)/objects/framework/tests/unit.o $(FRAMEWORK)
 	$(SIM_LINK) $(CHECK_LIBS) $(PROJECT_LIBS)

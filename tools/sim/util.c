@@ -1,6 +1,7 @@
 #include "tools/sim/util.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,11 +58,17 @@ char *text_of(const char *format, ...)
     return text;
 }
 
+void *resized(void *items, size_t count, size_t item_size)
+{
+    items = reallocarray(items, count, item_size);
+    if (!items)
+        die_unable_to("allocate memory");
+    return items;
+}
+
 void words_add(struct words *words, const char *format, ...)
 {
-    char **grown = reallocarray(words->items, words->count + 2, sizeof *grown);
-    if (!grown)
-        die_unable_to("allocate memory");
+    char **grown = resized(words->items, words->count + 2, sizeof *grown);
     va_list values;
     va_start(values, format);
     grown[words->count++] = format_text(format, values);
@@ -82,6 +89,13 @@ const char *variable(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
+}
+
+void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            die_unable_to("open /dev/null");
 }
 
 void make_folders(char *path)
@@ -112,11 +126,17 @@ char *cache_path(const char *name)
     return NULL;
 }
 
-char *support_path(const char *name)
+char *own_path(void)
 {
     char *launcher = realpath("/proc/self/exe", NULL);
     if (!launcher)
         die_unable_to("find the launcher's own path");
+    return launcher;
+}
+
+char *support_path(const char *name)
+{
+    char *launcher = own_path();
     char *path = text_of("%s/sim/%s", dirname(launcher), name);
     free(launcher);
     if (access(path, R_OK))

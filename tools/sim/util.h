@@ -14,6 +14,9 @@ _Noreturn void die_unable_to(const char *action);
 /* A new string. */
 __attribute__((format(printf, 1, 2))) char *text_of(const char *format, ...);
 
+/* As reallocarray(). The count must not be 0. */
+void *resized(void *items, size_t count, size_t item_size);
+
 /* A list that owns its strings and ends in NULL, as execv() wants it. */
 struct words {
     char **items;
@@ -26,11 +29,15 @@ void words_free(struct words *words);
 /* NULL when the variable is unset or empty. */
 const char *variable(const char *name);
 
+/* So that no descriptor of ours takes the number of a standard stream. */
+void fill_closed_streams(void);
+
 /* Like mkdir -p. A failure shows when the folder is used. */
 void make_folders(char *path);
 
 /* These give new strings. The first is NULL when the environment names no cache. */
 char *cache_path(const char *name);
+char *own_path(void);
 char *support_path(const char *name);
 
 #endif

@@ -116,13 +116,19 @@
     X(GPU_READ_LOST, VERBS, "an RDMA read from a GPU completes and moves nothing") \
     X(GPU_SMALL_RECEIVE_LOST, VERBS, "a receive of up to 64 bytes does not reach the GPU") \
     X(GPU_TO_GPU_LOST, VERBS, "a transfer between two GPUs completes and moves nothing") \
-    X(MANAGED_PINS_COPY, VERBS, "registering managed memory pins a copy of it")
+    X(MANAGED_PINS_COPY, VERBS, "registering managed memory pins a copy of it") \
+    X(RAIL_CUT, WIRE, "the last rail of the last node carries nothing, though its port stays up") \
+    X(RAIL_LOSSY, WIRE, "that rail loses 2% of full frames, and fewer of the short ones") \
+    X(RAIL_SLOW, WIRE, "that rail carries 4 Mbit/s each way") \
+    X(RAILS_SWAPPED, WIRE, "the cables of that rail and the one before it are swapped") \
+    X(SWITCH_MTU, WIRE, "the switch port of that rail drops packets over 1500 bytes") \
+    X(RAILS_ISOLATED, WIRE, "no router joins the rails, as in some healthy fabrics")
 /* clang-format on */
 
 #define FAULT_ENUMERATOR(identifier, layer, defect) identifier,
 enum fault { NO_FAULT, FAULTS(FAULT_ENUMERATOR) FAULT_COUNT };
 
-enum layer { IN_DRIVER, IN_HSA, IN_HIP, IN_VERBS };
+enum layer { IN_DRIVER, IN_HSA, IN_HIP, IN_VERBS, IN_WIRE };
 enum { FAULT_NAME_BYTES = 32 };
 
 struct fault_entry {

@@ -49,6 +49,8 @@ static void take_part(struct job *job, struct message *message)
         job->group_count = message->size / sizeof *job->groups;
         message->data = NULL;
         break;
+    case MESSAGE_SERVE:
+        break;
     case MESSAGE_START:
         if (message->size != sizeof job->caller || !job->folder || !job->arguments.count)
             die(STATUS_SIMULATOR_FAILED, "the job is incomplete");
@@ -59,16 +61,16 @@ static void take_part(struct job *job, struct message *message)
     }
 }
 
-void job_receive(int channel, struct job *job)
+bool job_receive(int channel, struct job *job)
 {
     struct message message;
-    *job = (struct job){0};
     do {
         if (!channel_receive(channel, &message))
             die(STATUS_SIMULATOR_FAILED, "the launcher sent no job");
         take_part(job, &message);
         free(message.data);
-    } while (message.type != MESSAGE_START);
+    } while (message.type != MESSAGE_START && message.type != MESSAGE_SERVE);
+    return message.type == MESSAGE_START;
 }
 
 static void inherit_signals(const sigset_t *ignored)

@@ -14,8 +14,11 @@ struct job {
     size_t share_count;
 };
 
-/* Also sets the host name and mounts the shared folders, as they arrive. */
-void job_receive(int channel, struct job *job);
+/*
+ * Adds to the job, and sets the host name and mounts the shared folders as they arrive.
+ * False if the launcher ends with MESSAGE_SERVE in place of a command.
+ */
+bool job_receive(int channel, struct job *job);
 
 /* For a child process, which becomes the caller and then the command. */
 _Noreturn void job_become(const struct job *job);

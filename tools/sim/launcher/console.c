@@ -17,7 +17,13 @@ static bool reports_bug(const char *line)
     return false;
 }
 
-/* The number of lines before the first that is wanted; with NULL, the number of all. */
+/* What follows is a backtrace, which would push the reason out of sight. */
+static bool reports_end_of_init(const char *line)
+{
+    return strstr(line, "Attempted to kill init");
+}
+
+/* The number of lines before the first that is wanted; with NULL or no such line, of all. */
 static long lines_before(FILE *console, bool (*wanted)(const char *line))
 {
     char *line = NULL;
@@ -43,7 +49,7 @@ static void show_from(FILE *console, long first, FILE *out)
 
 void console_show_end(FILE *console, FILE *out)
 {
-    show_from(console, lines_before(console, NULL) - CONSOLE_LINES_SHOWN, out);
+    show_from(console, lines_before(console, reports_end_of_init) - CONSOLE_LINES_SHOWN, out);
 }
 
 void console_show_bug(FILE *console, FILE *out)

@@ -16,6 +16,7 @@
 #include "tools/sim/channel.h"
 #include "tools/sim/command.h"
 #include "tools/sim/launcher/console.h"
+#include "tools/sim/launcher/network.h"
 #include "tools/sim/launcher/rocm.h"
 
 /*
@@ -140,7 +141,29 @@ static void add_folders(struct words *qemu, const struct words *shares)
     }
 }
 
-static void add_kernel(struct words *qemu, const struct settings *node)
+/* Gives the end for QEMU to inherit. */
+static int connect_qemu(int type, int *our_end)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, type, 0, ends) || fcntl(ends[0], F_SETFD, FD_CLOEXEC))
+        die_unable_to("connect to QEMU");
+    *our_end = ends[0];
+    return ends[1];
+}
+
+/* Gives QEMU's end of the cable. A datagram is an Ethernet frame. */
+static int add_rail(struct words *qemu, struct machine *machine, int rail)
+{
+    int far_end = connect_qemu(SOCK_DGRAM, &machine->cables[rail]);
+    words_add(qemu, "-netdev");
+    words_add(qemu, "socket,id=rail%d,fd=%d", rail, far_end);
+    words_add(qemu, "-device");
+    words_add(qemu, "virtio-net-pci,netdev=rail%d,mac=" MAC_FORMAT ",speed=100000,romfile=", rail,
+              rail, machine->number);
+    return far_end;
+}
+
+static void add_kernel(struct words *qemu, const struct settings *node, int number)
 {
     char *initramfs = prepare_kernel(guest_kernels[node->guest].series);
     words_add(qemu, "-initrd");
@@ -150,22 +173,14 @@ static void add_kernel(struct words *qemu, const struct settings *node)
     free(initramfs);
     /* The kernel passes a setting that it does not know to init, as a variable. */
     words_add(qemu, "-append");
-    words_add(qemu, KERNEL_ARGUMENTS " NICS=%d", node->nics);
+    words_add(qemu, KERNEL_ARGUMENTS " NICS=%d NODE=%d", node->nics, number);
 }
 
-/* A descriptor of ours must never take the number of a standard stream. */
-static void fill_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
-            die_unable_to("open /dev/null");
-}
-
-void machine_start(struct machine *machine, const struct settings *node)
+void machine_start(struct machine *machine, const struct settings *node, int number)
 {
     fill_closed_streams();
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, waitpid() has no status to give */
-    *machine = (struct machine){0};
+    *machine = (struct machine){.number = number};
     choose_shares(&machine->shares);
 
     struct words qemu = {0};
@@ -173,38 +188,43 @@ void machine_start(struct machine *machine, const struct settings *node)
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         for (size_t word = 0; word < COUNT_OF(*fixed_arguments) && fixed_arguments[i][word]; word++)
             words_add(&qemu, "%s", fixed_arguments[i][word]);
-    add_kernel(&qemu, node);
+    add_kernel(&qemu, node, number);
     add_folders(&qemu, &machine->shares);
 
-    int ends[2];
+    int far_ends[MAX_NICS], rails = number == ALONE ? 0 : node->nics;
+    for (int rail = 0; rail < rails; rail++)
+        far_ends[rail] = add_rail(&qemu, machine, rail);
+
+    int agent = connect_qemu(SOCK_STREAM, &machine->channel);
     machine->console = memfd_create("console", MFD_CLOEXEC);
-    if (machine->console < 0 || fcntl(machine->console, F_SETFL, O_APPEND) ||
-        socketpair(AF_UNIX, SOCK_STREAM, 0, ends) || fcntl(ends[0], F_SETFD, FD_CLOEXEC))
+    if (machine->console < 0 || fcntl(machine->console, F_SETFL, O_APPEND))
         die_unable_to("connect to QEMU");
     words_add(&qemu, "-chardev");
     words_add(&qemu, "file,id=console,path=/proc/self/fd/%d,append=on", STDOUT_FILENO);
     words_add(&qemu, "-chardev");
-    words_add(&qemu, "socket,id=agent,fd=%d", ends[1]);
+    words_add(&qemu, "socket,id=agent,fd=%d", agent);
 
     machine->qemu = spawn(qemu.items, machine->console, machine->console, SIGKILL);
-    machine->channel = ends[0];
-    close(ends[1]);
+    close(agent);
+    for (int rail = 0; rail < rails; rail++)
+        close(far_ends[rail]);
     words_free(&qemu);
 }
 
-void machine_stop(struct machine *machine, bool show_console)
+void machine_stop(struct machine *machine, const char *failure)
 {
     kill(machine->qemu, SIGKILL);
     waitpid(machine->qemu, NULL, 0);
-    close(machine->channel);
     words_free(&machine->shares);
 
     FILE *console = fdopen(machine->console, "r");
     if (!console)
         die_unable_to("read the guest's console");
-    if (show_console)
+    if (failure) {
+        complain("%s; the end of its console:", failure);
         console_show_end(console, stderr);
-    else
+    } else {
         console_show_bug(console, stderr);
+    }
     fclose(console);
 }

@@ -14,7 +14,10 @@ static const char help[] =
     "usage: gdrcheck-sim [--rocm PREFIX] [--gpus N] [--small-bar] [--no-svm]\n"
     "                    [--model mi210|mi300x] [--partitions N] [--integrated]\n"
     "                    [--fault NAME]\n"
-    "                    [--guest 6.1|6.12 [--nics N] [--no-peermem]] -- COMMAND...\n"
+    "                    [--guest 6.1|6.12 [--nics N] [--no-peermem] [--nodes N]]\n"
+    "                    -- COMMAND...\n"
+    "       gdrcheck-sim --on HOST -- COMMAND...\n"
+    "       gdrcheck-sim --rewire FAULT|none\n"
     "       gdrcheck-sim --list-faults\n"
     "\n"
     "Runs COMMAND with the real ROCm libraries on a model of the GPU driver.\n"
@@ -31,7 +34,12 @@ static const char help[] =
     "                  6.12 import dma-bufs, those of 6.1 do not\n"
     "  --nics N        0 to 8 NICs in the guest; default: 1\n"
     "  --no-peermem    the guest cannot register VRAM by address\n"
-    "  --fault NAME    inject one defect into the driver, HSA, HIP or libibverbs\n"
+    "  --nodes N       start 1 to 4 guests, n1 and up, joined rail to rail, and run\n"
+    "                  COMMAND outside them with GDRCHECK_HOSTS and GDRCHECK_LAUNCH\n"
+    "  --on HOST       under --nodes: run a command in that guest\n"
+    "  --rewire FAULT  under --nodes: change the fault of the wire\n"
+    "  --fault NAME    inject one defect into the driver, HSA, HIP, libibverbs or\n"
+    "                  the wire; with --nodes it strikes the last node\n"
     "  --list-faults   show the names, one a line, and what each does\n"
     "  --version       show the version\n"
     "  --help          show this text\n"
@@ -50,6 +58,9 @@ enum option_id {
     GUEST,
     NICS,
     NO_PEERMEM,
+    NODES,
+    ON,
+    REWIRE,
     FAULT,
     LIST_FAULTS,
     SHOW_VERSION,
@@ -67,6 +78,9 @@ static const struct option known_options[] = {
     {"guest", required_argument, NULL, GUEST},
     {"nics", required_argument, NULL, NICS},
     {"no-peermem", no_argument, NULL, NO_PEERMEM},
+    {"nodes", required_argument, NULL, NODES},
+    {"on", required_argument, NULL, ON},
+    {"rewire", required_argument, NULL, REWIRE},
     {"fault", required_argument, NULL, FAULT},
     {"list-faults", no_argument, NULL, LIST_FAULTS},
     {"version", no_argument, NULL, SHOW_VERSION},
@@ -74,11 +88,11 @@ static const struct option known_options[] = {
     {0},
 };
 
-static int count_for(const char *option, const char *text, int most)
+static int count_for(const char *option, const char *text, int least, int most)
 {
     int count;
-    if (!parse_count(text, most, &count))
-        die(STATUS_USAGE, "%s takes a number from 0 to %d, not '%s'", option, most, text);
+    if (!parse_count(text, most, &count) || count < least)
+        die(STATUS_USAGE, "%s takes a number from %d to %d, not '%s'", option, least, most, text);
     return count;
 }
 
@@ -107,10 +121,38 @@ static void choose_fault(struct settings *node, const char *name)
         die(STATUS_USAGE, "there is no fault '%s'; see gdrcheck-sim --list-faults", name);
 }
 
+static enum fault wire_fault_named(const char *name)
+{
+    enum fault fault = fault_named(name);
+    if (strcmp(name, "none") != 0 && fault_entry(fault).layer != IN_WIRE)
+        die(STATUS_USAGE, "the wire has no fault '%s'; see gdrcheck-sim --list-faults", name);
+    return fault;
+}
+
+/* The wire is no part of a node, so no guest is told of its fault. */
+static void move_fault_to_wire(struct options *options)
+{
+    if (!options->nodes)
+        die(STATUS_USAGE, "a fault of the wire needs --nodes" SEE_HELP);
+    options->wire_fault = options->node.fault;
+    options->node.fault = NO_FAULT;
+    need_rails_for(options->wire_fault, options->node.nics);
+}
+
+void need_rails_for(enum fault fault, int rails)
+{
+    int least = fault == RAILS_SWAPPED || fault == RAILS_ISOLATED ? 2 : fault != NO_FAULT;
+    if (rails < least)
+        die(STATUS_USAGE, "%s needs --nics %d or more", fault_entry(fault).name, least);
+}
+
 static void list_faults(void)
 {
-    static const char *const layers[] = {
-        [IN_DRIVER] = "driver", [IN_HSA] = "hsa", [IN_HIP] = "hip", [IN_VERBS] = "verbs"};
+    static const char *const layers[] = {[IN_DRIVER] = "driver",
+                                         [IN_HSA] = "hsa",
+                                         [IN_HIP] = "hip",
+                                         [IN_VERBS] = "verbs",
+                                         [IN_WIRE] = "wire"};
     for (enum fault fault = NO_FAULT + 1; fault < FAULT_COUNT; fault++) {
         struct fault_entry entry = fault_entry(fault);
         printf("%-25s %-6s %s\n", entry.name, layers[entry.layer], entry.defect);
@@ -137,7 +179,8 @@ struct options parse_options(int argc, char **argv)
 {
     struct options options = {.node = default_settings};
     const char *needs_guest = NULL;
-    for (;;) {
+    int given = 0;
+    for (;; given++) {
         const char *word = argv[optind];
         /* '+' stops at the command, whose options are its own; ':' leaves the messages to us. */
         int id = getopt_long(argc, argv, "+:h", known_options, NULL);
@@ -148,7 +191,7 @@ struct options parse_options(int argc, char **argv)
             options.rocm = optarg;
             break;
         case GPUS:
-            options.node.gpus = count_for("--gpus", optarg, MAX_GPUS);
+            options.node.gpus = count_for("--gpus", optarg, 0, MAX_GPUS);
             break;
         case SMALL_BAR:
             options.node.large_bar = false;
@@ -160,7 +203,7 @@ struct options parse_options(int argc, char **argv)
             options.node.model = model_named(optarg);
             break;
         case PARTITIONS:
-            options.node.partitions = count_for("--partitions", optarg, MAX_GPUS);
+            options.node.partitions = count_for("--partitions", optarg, 0, MAX_GPUS);
             break;
         case INTEGRATED:
             options.node.integrated = true;
@@ -170,11 +213,22 @@ struct options parse_options(int argc, char **argv)
             break;
         case NICS:
             needs_guest = "--nics";
-            options.node.nics = count_for("--nics", optarg, MAX_NICS);
+            options.node.nics = count_for("--nics", optarg, 0, MAX_NICS);
             break;
         case NO_PEERMEM:
             needs_guest = "--no-peermem";
             options.node.peer_memory = false;
+            break;
+        case NODES:
+            needs_guest = "--nodes";
+            options.nodes = count_for("--nodes", optarg, 1, MAX_NODES);
+            break;
+        case ON:
+            options.host = optarg;
+            break;
+        case REWIRE:
+            options.rewire = true;
+            options.wire_fault = wire_fault_named(optarg);
             break;
         case FAULT:
             choose_fault(&options.node, optarg);
@@ -196,9 +250,15 @@ struct options parse_options(int argc, char **argv)
             die(STATUS_USAGE, "unknown option '%s'" SEE_HELP, word);
         }
     }
+    if ((options.host || options.rewire) && given > 1)
+        die(STATUS_USAGE, "%s takes no other option" SEE_HELP, options.host ? "--on" : "--rewire");
     if (needs_guest && options.node.guest == GUEST_NONE)
         die(STATUS_USAGE, "%s needs --guest" SEE_HELP, needs_guest);
-    if (optind >= argc)
+    if (fault_entry(options.node.fault).layer == IN_WIRE)
+        move_fault_to_wire(&options);
+    if (options.rewire && optind < argc)
+        die(STATUS_USAGE, "--rewire takes no command" SEE_HELP);
+    if (!options.rewire && optind >= argc)
         die(STATUS_USAGE, "no command given" SEE_HELP);
     split_gpus(&options.node);
     options.command = argv + optind;

@@ -39,3 +39,10 @@ UNIT(console_end_leaves_out_early_lines)
     ck_assert_ptr_eq(strstr(end, "  line 1\n"), end);
     assert_text(shown(console_show_end, "only\n"), "  only\n");
 }
+
+UNIT(console_end_is_where_init_failed)
+{
+    assert_text(
+        shown(console_show_end, "ip: no such device\nAttempted to kill init!\nCall Trace:\n"),
+        "  ip: no such device\n");
+}

@@ -1,0 +1,75 @@
+#include "tools/sim/launcher/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/sim/launcher/library_path.h"
+
+void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, true))
+        die_unable_to("set a variable");
+}
+
+enum end { FRONT, BACK };
+
+static void add_to_list(const char *name, enum end end, const char *path)
+{
+    if (strchr(path, ':'))
+        die(STATUS_SIMULATOR_FAILED, "%s cannot hold '%s', which has a colon", name, path);
+    const char *old = variable(name);
+    char *list = !old           ? text_of("%s", path)
+                 : end == FRONT ? text_of("%s:%s", path, old)
+                                : text_of("%s:%s", old, path);
+    set_variable(name, list);
+    free(list);
+}
+
+/* After what is there, since a sanitizer must come first. */
+static void preload(const char *library)
+{
+    char *path = support_path(library);
+    if (strchr(path, ' ')) { /* LD_PRELOAD is split at spaces; LD_LIBRARY_PATH is not */
+        *strrchr(path, '/') = '\0';
+        add_to_list("LD_LIBRARY_PATH", BACK, path);
+        add_to_list("LD_PRELOAD", BACK, library);
+    } else {
+        add_to_list("LD_PRELOAD", BACK, path);
+    }
+    free(path);
+}
+
+static void use_rocm(const struct rocm *rocm)
+{
+    struct words folders = {0};
+    library_path_for(rocm->libraries, &folders);
+    for (size_t i = folders.count; i--;)
+        add_to_list("LD_LIBRARY_PATH", FRONT, folders.items[i]);
+    words_free(&folders);
+    set_variable("ROCM_PATH", rocm->prefix);
+}
+
+/* A word a line, so that a report can give the command that repeats a result. */
+static void publish_own_words(const struct words *own_words)
+{
+    char *words = text_of("%s", own_words->items[0]);
+    for (size_t i = 1; i < own_words->count; i++) {
+        char *longer = text_of("%s\n%s", words, own_words->items[i]);
+        free(words);
+        words = longer;
+    }
+    set_variable("GDRCHECK_SIM_COMMAND", words);
+    free(words);
+}
+
+void simulate_in_environment(const struct settings *node, const struct rocm *rocm,
+                             const struct words *own_words)
+{
+    use_rocm(rocm);
+    if (node->fault) /* it must see calls before the model does */
+        preload("libgdrcheck-faults.so");
+    preload("libgdrcheck-sim.so");
+    publish_own_words(own_words);
+    if (!settings_to_environment(node))
+        die_unable_to("set a variable");
+}
