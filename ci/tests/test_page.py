@@ -229,6 +229,14 @@ def test_the_matrix_presents_the_saved_devices_and_pairs(tmp_path):
     assert "<code>rocm1</code> is not proven (failed): the reason for rocm1" in page
 
 
+def test_a_rail_that_one_node_has_does_not_unfold_the_others(tmp_path):
+    odd = fabric_node("odd", (390000,) * 3, ("mlx5_0", "mlx5_1", "mlx5_2"))
+    page = page_of(tmp_path, odd, dead_node("dead"), *(fabric_node(f"n{n}") for n in range(4)))
+    shown, fold = page.split("class=heat>")[1].split("</button>")[:2]
+    assert re.findall(r">(\w+)</a>", shown) == ["dead", "odd"] and shown.endswith(">4 nodes")
+    assert fold.startswith("<td class=h3>390–390" * 2 + "<td class=skip>no result")
+
+
 def test_a_flood_of_failures_leaves_the_page_small_and_every_case_named(tmp_path):
     nodes = [
         node(f"n{number}", properties={"kernel": str(number)}, results=[

@@ -18,6 +18,7 @@ struct column {
     const char *rail; /* NULL in a suite that numbers no rails */
     const char *alias;
     bool names_differ;
+    size_t nodes; /* that have a result in it */
 };
 
 struct square {
@@ -29,9 +30,11 @@ struct row {
     const struct member *member;
     struct square *squares;
     const struct result *rails; /* fabric.rails */
-    long long percent;          /* of its lowest figure, or one of these: */
+    bool has_results;
+    long long percent; /* of the median, for its lowest figure; or one of the ranks below */
 };
-enum { ROW_FAILED = -2, ROW_WITH_GAP = -1 };
+
+enum { ROW_FAILED = -2, ROW_UNUSUAL = -1 };
 
 struct map {
     const struct source *source;
@@ -39,6 +42,7 @@ struct map {
     size_t width;
     ARRAY(struct row) rows;
     long long median;
+    size_t nodes; /* that have a result in any column */
     bool has_rails, too_wide;
 };
 
@@ -63,7 +67,7 @@ static struct column *column_for(struct map *map, const struct result *result,
     map->too_wide |= map->width == MOST_COLUMNS;
     if (map->too_wide)
         return NULL;
-    map->columns[map->width] = (struct column){rail, nic->alias, nic->alias != nic->name};
+    map->columns[map->width] = (struct column){rail, nic->alias, nic->alias != nic->name, 0};
     return &map->columns[map->width++];
 }
 
@@ -116,6 +120,11 @@ static void add_row(struct map *map, const struct member *member)
         if (same(result->suite, map->source->suite) && same(result->name, "rails"))
             row.rails = result;
     }
+    for (size_t i = 0; i < map->width; i++) {
+        map->columns[i].nodes += row.squares[i].worst != NULL;
+        row.has_results |= row.squares[i].worst != NULL;
+    }
+    map->nodes += row.has_results;
     map->has_rails |= row.rails != NULL;
     PUSH(map->rows, row);
 }
@@ -145,7 +154,7 @@ static long long percent_of(const struct map *map, const struct square *square)
     if (badness(square->worst) > STATUS_PASS)
         return ROW_FAILED;
     if (badness(square->worst) < STATUS_PASS)
-        return ROW_WITH_GAP;
+        return ROW_UNUSUAL;
     return square->slowest && map->median ? 100 * square->mbit / map->median : 100;
 }
 
@@ -156,13 +165,22 @@ static int worst_first(const void *left, const void *right)
     return order ? order : strverscmp(a->member->label, b->member->label);
 }
 
+/* A column that few nodes have makes those nodes unusual, and not all the others. */
+static long long rank_in_column(const struct map *map, const struct row *row, size_t column)
+{
+    const struct square *square = &row->squares[column];
+    if (2 * map->columns[column].nodes > map->nodes || badness(square->worst) > STATUS_PASS)
+        return percent_of(map, square);
+    return square->worst || !row->has_results ? ROW_UNUSUAL : SLOW;
+}
+
 static void sort_rows(struct map *map)
 {
     FOR_EACH(row, map->rows) {
         row->percent = badness(row->rails) > STATUS_PASS ? ROW_FAILED : SLOW;
         for (size_t i = 0; i < map->width; i++)
-            if (percent_of(map, &row->squares[i]) < row->percent)
-                row->percent = percent_of(map, &row->squares[i]);
+            if (rank_in_column(map, row, i) < row->percent)
+                row->percent = rank_in_column(map, row, i);
     }
     qsort(map->rows.items, map->rows.count, sizeof *map->rows.items, worst_first);
 }
@@ -264,7 +282,8 @@ static void put_fold(const struct page *page, const struct map *map, const struc
             put(page, "<td class=h3>%S–%S", in_thousands(lowest->mbit),
                 in_thousands(highest->mbit));
         else
-            put(page, "<td class=pass>verified");
+            put(page,
+                first->squares[i].worst ? "<td class=pass>verified" : "<td class=skip>no result");
     }
     if (map->has_rails)
         put(page, "<td>%s", reach);
