@@ -64,7 +64,7 @@ void register_suite(const struct suite_spec *spec);
 
 void found_device(const char *name, const char *pci, const char *description);
 /* One that is tested only when a list names it. */
-void found_bystander(const char *name, const char *pci, const char *description);
+void found_opt_in_device(const char *name, const char *pci, const char *description);
 /* The key in reports is SUBJECT.KEY. */
 void found_property(const char *subject, const char *key, const char *format, ...)
     PRINTF_LIKE(3, 4);

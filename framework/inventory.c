@@ -26,6 +26,7 @@ static void absorb_note(const char *class, const struct note *note)
                                                       .name = copy_text(field[0]),
                                                       .pci = copy_text(field[1]),
                                                       .description = copy_text(field[2]),
+                                                      .opt_in = *field[3],
                                                       .selected = !*field[3]});
     } else if (note->kind == NOTE_PROPERTY) {
         char *key = format_text("%s.%s", field[0], field[1]);
@@ -77,58 +78,67 @@ static bool term_matches(const char *term, const char *name, const char *pci)
     return matches;
 }
 
-bool list_selects(const char *list, const char *name, const char *pci)
+/* What the terms of a list say of one device. */
+struct list_answer {
+    bool any_named, named, excluded;
+};
+
+static struct list_answer ask_list(const char *list, const char *name, const char *pci)
 {
+    struct list_answer answer = {0};
     char *terms = list ? copy_text(list) : NULL, *rest = terms;
-    bool any_named = false, named = false, excluded = false;
     for (char *term; (term = strsep(&rest, ","));) {
         bool excludes = *term == '^';
-        any_named |= !excludes;
-        *(excludes ? &excluded : &named) |= term_matches(term + excludes, name, pci);
+        answer.any_named |= !excludes;
+        *(excludes ? &answer.excluded : &answer.named) |= term_matches(term + excludes, name, pci);
     }
     free(terms);
-    return !excluded && (named || !any_named);
+    return answer;
 }
 
-static char *no_such_device(const char *class, const char *term)
+bool list_selects(const char *list, const char *name, const char *pci)
 {
-    char *present = NULL;
-    FOR_EACH(device, inventory.devices)
-        if (same(device->class, class))
-            append_item(&present, ", ", device->name);
+    struct list_answer answer = ask_list(list, name, pci);
+    return !answer.excluded && (answer.named || !answer.any_named);
+}
+
+bool list_names(const char *list, const char *name, const char *pci)
+{
+    return ask_list(list, name, pci).named;
+}
+
+char *no_such_device(const char *class, const char *term, const char *present)
+{
     const struct reason *absence = inventory_absence(class);
-    char *problem = present
-                        ? format_text("\"%s\" matches no %s; there are: %s", term, class, present)
-                        : format_text("\"%s\" matches no %s: %s", term, class,
-                                      absence ? absence->message : "there is none");
-    free(present);
-    return problem;
+    if (present)
+        return format_text("\"%s\" matches no %s; there are: %s", term, class, present);
+    return format_text("\"%s\" matches no %s: %s", term, class,
+                       absence ? absence->message : "there is none");
 }
 
 char *inventory_select(const char *class, const char *list)
 {
     char *terms = copy_text(list), *rest = terms, *problem = NULL;
-    bool any_named = false;
     for (char *term; !problem && (term = strsep(&rest, ","));) {
-        bool excludes = *term == '^', matched = false;
-        any_named |= !excludes;
-        FOR_EACH(device, inventory.devices)
-            if (same(device->class, class) &&
-                term_matches(term + excludes, device->name, device->pci)) {
-                matched = true;
-                device->excluded |= excludes;
-                device->named |= !excludes;
-            }
         /* One list of exclusions serves a whole cluster, so those need not match. */
-        if (!matched && !excludes && !same(term, "none"))
-            problem = no_such_device(class, term);
+        bool matched = *term == '^' || same(term, "none");
+        char *present = NULL;
+        FOR_EACH(device, inventory.devices)
+            if (same(device->class, class)) {
+                matched |= term_matches(term, device->name, device->pci);
+                append_item(&present, ", ", device->name);
+            }
+        if (!matched)
+            problem = no_such_device(class, term, present);
+        free(present);
     }
     free(terms);
 
     bool any_left_out = false;
     FOR_EACH(device, inventory.devices)
         if (same(device->class, class)) {
-            device->selected = !device->excluded && (any_named ? device->named : device->selected);
+            device->selected = list_selects(list, device->name, device->pci) &&
+                               (!device->opt_in || list_names(list, device->name, device->pci));
             any_left_out |= !device->selected;
         }
     if (any_left_out || same(list, "none")) {

@@ -12,8 +12,8 @@ struct reason {
 struct found_device {
     const char *class;
     char *name, *pci, *description; /* the last two may be empty */
+    bool opt_in;                    /* it is selected only when a list names it */
     bool selected;
-    bool named, excluded; /* by a list on the command line */
 };
 
 struct property {
@@ -48,8 +48,11 @@ void inventory_explain_absence(const char *class, const char *cause, const char 
  * Returns the problem in words, or NULL. The list is not empty, and nor is any term.
  */
 char *inventory_select(const char *class, const char *list);
-/* Whether such a list, or NULL for none, would take a device that is not in the inventory. */
+/* Whether such a list, or NULL for none, takes a device; and whether a term without ^ names it. */
 bool list_selects(const char *list, const char *name, const char *pci);
+bool list_names(const char *list, const char *name, const char *pci);
+/* The words for a term that matches nothing. `present` lists the devices, or is NULL. */
+char *no_such_device(const char *class, const char *term, const char *present);
 
 /* These return NULL for what is not there. */
 const struct found_device *inventory_device(const char *name);

@@ -64,9 +64,9 @@ void found_device(const char *name, const char *pci, const char *description)
     leave_device(name, pci, description, NULL);
 }
 
-void found_bystander(const char *name, const char *pci, const char *description)
+void found_opt_in_device(const char *name, const char *pci, const char *description)
 {
-    leave_device(name, pci, description, "bystander");
+    leave_device(name, pci, description, "opt-in");
 }
 
 void found_property(const char *subject, const char *key, const char *format, ...)

@@ -22,7 +22,7 @@ enum {
 enum note_kind {
     NOTE_NUMBER = 'n',   /* key, value */
     NOTE_TEXT = 't',     /* key, value */
-    NOTE_DEVICE = 'd',   /* name, PCI address, description, and "bystander" or nothing */
+    NOTE_DEVICE = 'd',   /* name, PCI address, description, and "opt-in" or nothing */
     NOTE_PROPERTY = 'p', /* subject, key, value */
     NOTE_NEED = 'a',     /* device, need, and if it is unmet the cause and a message */
 };

@@ -2,6 +2,7 @@
 #ifndef FRAMEWORK_RESULTS_H
 #define FRAMEWORK_RESULTS_H
 
+#include <stdio.h>
 #include <time.h>
 
 #include "framework/cell.h"
@@ -36,6 +37,9 @@ struct run {
     bool complete;
     ARRAY(struct result) results;
     size_t output_bytes;
+    /* Writes the members of its JSON that the framework cannot know. It may be NULL. */
+    void (*write_members)(FILE *out, const struct run *run);
+    const void *context; /* for that */
 };
 
 struct tally {

@@ -1,8 +1,7 @@
 /* The static findings of doctor, one case for each id. */
-#include <stdlib.h>
-
 #include "fixtures/diagnosis/rules.h"
-#include "fixtures/gdr/stranded.h"
+#include "fixtures/gdr/pairs.h"
+#include "fixtures/gdr/route.h"
 #include "fixtures/settings.h"
 #include "framework/fixture.h"
 #include "framework/inventory.h"
@@ -14,7 +13,7 @@ static _Noreturn void skip_for_lack(const struct node *node)
     skip(node->gpus.count ? "no-nic" : "no-gpu", "this node has %s", node_lack(node));
 }
 
-static struct node *diagnosed_node(void)
+static struct diagnosis diagnosis_for(const char *id)
 {
     /* Elsewhere too a missing permission is a skip, and --require makes it a failure. */
     FOR_EACH_NAME(class, ALL("gpu", "nic")) {
@@ -22,31 +21,27 @@ static struct node *diagnosed_node(void)
         if (absence && same(absence->cause, "no-permission"))
             skip(absence->cause, "%s", absence->message);
     }
-    struct node *node = node_discover();
-    node->dmabuf_required = fixture_settings.dmabuf_required;
-    node_take_inventory(node);
-    /* The run has already refused a list that matches nothing. */
-    free(node_select(node, fixture_settings.gpus, fixture_settings.nics));
-    if (!node_is_for_gdr(node))
-        skip_for_lack(node);
-    node_diagnose(node);
-    return node;
-}
-
-/* Files can say that peer memory is impossible where it works, so a registration decides. */
-static bool is_overruled(const struct node *node, const struct finding *finding)
-{
-    return finding->summary == ratings[KERNEL_LEAVES_NO_ROUTE].summary && !node->dmabuf_required &&
-           !gpu_without_other_route();
+    struct diagnosis diagnosis = {.node = this_node(),
+                                  .dmabuf_required = fixture_settings.dmabuf_required};
+    if (!node_is_for_gdr(diagnosis.node))
+        skip_for_lack(diagnosis.node);
+    /* Files can say that peer memory is impossible where it works, so a registration decides. */
+    bool needs_peermem = same(id, "kernel.dmabuf") && node_kernel()->verdict.capable == NO;
+    diagnosis.verdicts =
+        needs_peermem ? judge_by_registering(HERE) : judge_node(diagnosis.node, NULL, NULL);
+    diagnose(&diagnosis);
+    free_later(HERE, diagnosis.findings.items);
+    return diagnosis;
 }
 
 /* Only ok passes. A warning or an unknown is a skip that says so, unless --strict is given. */
 static void check_findings(const char *id)
 {
-    const struct node *node = diagnosed_node();
+    struct diagnosis diagnosis = diagnosis_for(id);
+    const struct node *node = diagnosis.node;
     const struct finding *worst = NULL;
     size_t others = 0;
-    FOR_EACH(finding, node->findings) {
+    FOR_EACH(finding, diagnosis.findings) {
         if (!same(finding->id, id) || (worst && finding->severity < worst->severity))
             continue;
         others = worst && finding->severity == worst->severity ? others + 1 : 0;
@@ -54,10 +49,12 @@ static void check_findings(const char *id)
     }
     if (!worst && node_lack(node))
         skip_for_lack(node);
+    if (!worst && !node->gpus.items[0].vendor->module)
+        skip("unsupported", "doctor has no rule for the files of %s", node->gpus.items[0].name);
     if (!worst)
         broken_at(HERE, "no rule gave a finding %s", id);
 
-    enum severity severity = is_overruled(node, worst) ? SEVERITY_WARN : worst->severity;
+    enum severity severity = worst->severity;
     const char *words = scratch_text(HERE, "%s%s: %s%s%s", worst->subject,
                                      others ? scratch_text(HERE, " and %zu more", others) : "",
                                      worst->evidence, *worst->remedy ? "; " : "", worst->remedy);
@@ -67,10 +64,8 @@ static void check_findings(const char *id)
     CHECK_THAT(severity == SEVERITY_OK, "%s", words);
 }
 
-/* Each in a new process, since trying a device node forks, which a warm GPU runtime may not bear.
- */
 #define FINDING(name, id, claim_)                                                                  \
-    CASE(node, name, .claim = (claim_), .surveys = ALL("gpu", "nic"), .fresh_process = true)       \
+    CASE(node, name, .claim = (claim_), .surveys = ALL("gpu", "nic"))                              \
     {                                                                                              \
         check_findings(id);                                                                        \
     }                                                                                              \

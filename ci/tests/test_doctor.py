@@ -16,14 +16,14 @@ IDS = """kernel.dmabuf peermem gpu.driver gpu.access gpu.bar nic.provider nic.po
 
 
 def test_a_healthy_node_has_nothing_but_ok(tmp_path):
-    done = diagnose_node(tmp_path, "--strict", "--require", "gpu=8,nic=9", **LARGE)
+    done = diagnose_node(tmp_path, "--strict", "--require", "gpu=8,nic=8", **LARGE)
     assert (done.status, done.problems) == (0, {})
     assert {finding["id"] for finding in done.json["findings"]} == {*IDS, "require"}
     pairs = done.json["pairs"]
     assert Counter(pair["distance"] for pair in pairs) == {"switch": 8, "numa": 32, "system": 40}
     assert [pair["nic"] for pair in pairs if pair["nearest"]] == [f"mlx5_{n}" for n in range(8)]
     for pair in pairs:
-        management = {"irdma0": (["dmabuf"], "ok"), "irdma1": ([], "unknown")}
+        management = {"irdma0": ([], "unknown"), "irdma1": ([], "unknown")}
         expected = management.get(pair["nic"], (["dmabuf", "peermem"], "ok"))
         assert (pair["routes"], pair["status"]) == expected
     assert not [library for library in done.json["libraries"] if library["differs"]]

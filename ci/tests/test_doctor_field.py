@@ -99,7 +99,9 @@ def test_the_client_is_found_in_each_place(tmp_path, place):
 
 def test_the_symbol_without_a_client_misleads_an_older_rccl(tmp_path):
     configs = boot(version="6.18.2")
-    done = diagnose_node(tmp_path, peermem=None, nic=PENSANDO, release="6.18.2", configs=configs)
+    done = diagnose_node(
+        tmp_path, peermem=None, dkms=False, nic=PENSANDO, release="6.18.2", configs=configs
+    )
     assert (done.status, done.problems) == (0, {PEERMEM: "warn"})
     assert_says(done.one("peermem"), "core offers the interface", "have libraries use dmabuf")
     assert (done.library(OLD_RCCL)["route"], done.library(OLD_RCCL)["differs"]) == ("peermem", True)
@@ -116,7 +118,7 @@ def test_libfabric_believes_in_peer_memory_by_the_nics_name(tmp_path, nic, route
 
 def test_a_client_that_may_yet_appear_does_not_drain_the_node(tmp_path):
     done = diagnose_node(tmp_path, peermem=None, nic=(*BROADCOM, 1), configs=boot(p2pdma="n"))
-    assert (done.status, done.problems) == (0, {KERNEL: "warn", PEERMEM: "warn"})
+    assert (done.status, done.problems) == (0, {KERNEL: "warn", PEERMEM: "unknown"})
     assert "just after boot" in done.one("peermem")["remedy"]
 
 
@@ -193,7 +195,7 @@ def test_a_device_node_that_does_not_open(tmp_path, node, answer, finding, evide
 
 def test_a_driver_whose_abi_the_provider_may_not_accept(tmp_path):
     done = diagnose_node(tmp_path, nic=(*BROADCOM, 6))
-    assert done.problems == {("nic.provider", "bnxt_re0"): "warn"}
+    assert done.problems["nic.provider", "bnxt_re0"] == "warn"
     assert_says(done.one("nic.provider"), "ABI 6", "provider library")
 
 

@@ -110,8 +110,8 @@ def test_a_client_serves_only_drivers_that_use_it(tmp_path, driver, taint, serve
 def test_dmabuf_is_in_doubt_before_a_drivers_first_kernel(tmp_path, driver, before, first):
     def on(series):
         kernel = {"release": f"{series}.0-9", "configs": {"boot/config-{}": kconfig(f"{series}.0")}}
-        node = {"nic": ("mlx5_", driver, "mlx5", 1), **kernel, **DMABUF_ONLY, "dkms": True}
-        return diagnose_node(tmp_path / series, "--require=dmabuf", **node)
+        node = {"nic": ("mlx5_", driver, "mlx5", 1), "nvidia": (0,), "nvidia_peermem": False}
+        return diagnose_node(tmp_path / series, "--require=dmabuf", **node, **kernel)
 
     old, new = on(before), on(first)
     assert (old.status, old.pairs[PAIR]["routes"]) == (0, [])

@@ -81,3 +81,13 @@ def test_includes_point_one_way():
         forbidden = layers[own[0] + 1:] + ["tools/sim"] if own else []
         text = (ROOT / path).read_text()
         assert not [layer for layer in forbidden if f'#include "{layer}/' in text], path
+
+
+def test_includes_point_one_way_within_the_fixtures():
+    layers = ["node", "memory", "hooks", "verbs", "gdr", "diagnosis", "site"]
+    assert {path.name for path in (ROOT / "fixtures").iterdir() if path.is_dir()} == set(layers)
+    for path in (ROOT / "fixtures").rglob("*.[ch]"):
+        own = path.relative_to(ROOT / "fixtures").parts[0]
+        allowed = layers[:layers.index(own) + 1] if own in layers else []
+        included = re.findall(r'#include "fixtures/(\w+)/', path.read_text())
+        assert set(included) <= set(allowed), path

@@ -59,6 +59,9 @@ def test_json_has_the_documented_fields(misbehaving):
     [result] = document.pop("results")
     assert document.pop("properties")["kernel"] == os.uname().release
     assert re.fullmatch(r"\d+\.\d+\.\d+", document.pop("version"))
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", document.pop("started"))
+    assert "bad.wrong_answer" in document.pop("command")
+    assert all(isinstance(document.pop(name), list) for name in ("devices", "pairs", "verdicts"))
     assert document == {"format": 1, "node": "n1", "simulated": False, "complete": True, "seed": 7}
     assert result.pop("seconds") >= 0
     assert re.fullmatch(

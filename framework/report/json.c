@@ -53,6 +53,12 @@ void write_json(FILE *out, const struct run *run)
     fprintf(out, ",\n  \"simulated\": %s,\n  \"complete\": %s,\n  \"seed\": %lu",
             run->simulation ? "true" : "false", run->complete ? "true" : "false",
             (unsigned long)run->seed);
+    char started[32];
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ",
+             gmtime_r(&run->started, &(struct tm){0}));
+    put_member(out, ",\n  ", "started", started);
+    if (run->write_members)
+        run->write_members(out, run);
 
     fputs(",\n  \"properties\": {", out);
     FOR_EACH(property, inventory.properties)

@@ -125,10 +125,6 @@ UNIT(lists_choose_devices_by_name_address_or_glob)
     find_two_gpus();
     DECLARE(s, c, .each = ALL("gpu"));
     for (size_t i = 0; i < COUNT(lists); i++) {
-        FOR_EACH(device, inventory.devices) {
-            device->selected = true;
-            device->named = device->excluded = false;
-        }
         assert_text(inventory_select("gpu", lists[i][0]), NULL);
         assert_text(planned(), lists[i][1]);
     }

@@ -75,7 +75,7 @@ CASE(gdr, route, .claim = "By some route, the NIC moves verified bytes into and 
         observe_text(route, obstacle.message ? "no" : obstacle.unproven ? "unproven" : "works");
         breaks_jobs |= obstacle.breaks_jobs;
         unproven |= obstacle.unproven;
-        if (obstacle.is_fault)
+        if (obstacle.is_fault || same(obstacle.cause, "no-route"))
             faults = scratch_text(HERE, "%s; %s: %s", faults, route, obstacle.message);
         if (obstacle.message)
             obstacles = scratch_text(HERE, "%s; %s: %s", obstacles, route, obstacle.message);
@@ -83,11 +83,13 @@ CASE(gdr, route, .claim = "By some route, the NIC moves verified bytes into and 
             working = scratch_text(HERE, "%s%s%s", working, *working ? " and " : "", route);
     }
 
-    bool essential = pair_is_essential(path.gpu->name, path.nic->name);
-    if (!*working && !essential)
+    if (breaks_jobs)
+        observe_text("transfer", "failed");
+    bool nearest = is_nearest(path.gpu->name, path.nic->name);
+    if (!*working && !nearest)
         skip("no-route", "no route works, but the GPU has a nearer NIC%s", obstacles);
     CHECK_THAT(*working || unproven, "no route works%s", obstacles);
-    CHECK_THAT(!breaks_jobs || !essential, "a route registers and then goes wrong%s", faults);
+    CHECK_THAT(!breaks_jobs || !nearest, "a route registers and then goes wrong%s", faults);
     if (!*working)
         skip("placement-unknown",
              "the bytes arrive by dmabuf, but the driver may have moved the buffer to host memory: "

@@ -117,7 +117,7 @@ static void skip_unless_reaches(struct path far)
     const char *obstacle = path_probe(HERE, far).message;
     if (obstacle)
         skip("no-route", "%s", obstacle);
-    if (pair_is_essential(far.gpu->name, far.nic->name))
+    if (is_nearest(far.gpu->name, far.nic->name))
         return;
     struct region *from = path_region(HERE, far, source_new(HERE, HOST, MEMORY_PLAIN, GUARD));
     struct region *to = path_region(HERE, far, target_new(HERE, far.gpu, MEMORY_DEVICE, GUARD));

@@ -170,13 +170,13 @@ CASE(memory, all_listed, .claim = "The runtime lists every GPU of its type that 
     if (hider)
         skip(CAUSE_DESELECTED, "%s chooses the GPUs", hider);
     struct driver_view driver = look_at_driver();
-    const struct driver_gpu *own = driver_gpu_at(&driver, this_device(HERE)->pci);
+    const struct roster_entry *own = driver_gpu_at(&driver, this_device(HERE)->pci);
 
     CHECK_THAT(!driver.refusal, "%s", driver.refusal);
     if (!own)
         fail_at(HERE, "the driver offers no GPU at %s", this_device(HERE)->pci);
     /* A runtime rightly leaves out a type that it does not support. */
     FOR_EACH(gpu, driver.usable)
-        CHECK_THAT(gpu->target != own->target || runtime_lists(gpu->pci),
-                   "the driver offers a GPU at %s, which the runtime does not list", gpu->pci);
+        CHECK_THAT(gpu->target != own->target || runtime_lists(gpu->address),
+                   "the driver offers a GPU at %s, which the runtime does not list", gpu->address);
 }

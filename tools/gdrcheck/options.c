@@ -103,3 +103,11 @@ char *flush_stdout(void)
     return format_text("cannot write to standard output%s%s", errno ? ": " : "",
                        errno ? strerror(errno) : "");
 }
+
+void refuse_missing_devices(const struct options *options, const char *gpu, const char *nic)
+{
+    if (gpu && !requirements_depend_on(&options->requirements, "gpu"))
+        exit_on(copy_text(gpu));
+    if (nic && !requirements_depend_on(&options->requirements, "nic"))
+        exit_on(copy_text(nic));
+}

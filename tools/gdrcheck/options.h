@@ -55,6 +55,8 @@ void parse_options(struct options *options, enum command command, char **argv, i
 void complain(const char *problem);
 /* The same, and exits with status 2. Does nothing if the problem is NULL. */
 void exit_on(char *problem);
+/* A name in --gpu or --nic that matches nothing is bad usage, unless a requirement fails for it. */
+void refuse_missing_devices(const struct options *options, const char *gpu, const char *nic);
 /* The problem, if something printed did not arrive. */
 char *flush_stdout(void);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fixtures/gdr/pairs.h"
-#include "fixtures/memory/backend.h"
+#include "framework/fixture.h"
 #include "framework/inventory.h"
 #include "framework/registry.h"
 #include "framework/runner.h"
@@ -55,122 +55,176 @@ bool requirements_use_class(const struct requirements *requirements, const char 
     return false;
 }
 
-/* The ports of a NIC, and the partitions of a GPU, are one device. */
-static const char *physical_name(const struct found_device *device)
+static bool is_route(enum requirement which)
 {
-    const char *whole = inventory_property(device->name, "device");
-    return whole ? whole : device->name;
+    return which == REQUIRE_GDR || which == REQUIRE_DMABUF || which == REQUIRE_PEERMEM;
 }
 
-static bool is_countable(const struct found_device *device, const char *class)
+static bool depends_on(enum requirement which, const char *class)
 {
-    return is_selected(device, class) &&
-           (!same(class, "nic") || inventory_meets(device->name, "nic.active"));
+    return is_route(which) || same(class, class_of(which));
 }
 
-static char *too_few(const char *class, const char *noun, unsigned wanted)
+bool requirements_depend_on(const struct requirements *requirements, const char *class)
+{
+    for (enum requirement which = 0; which < REQUIREMENT_COUNT; which++)
+        if (requirements->count_of[which] && depends_on(which, class))
+            return true;
+    return false;
+}
+
+static const char *too_few(const char *class, const char *noun, unsigned wanted, unsigned count,
+                           char *reasons)
+{
+    if (!count && !reasons && inventory_absence(class))
+        append_text(&reasons, "; %s", inventory_absence(class)->message);
+    kept(reasons);
+    return count < wanted ? kept_text("required %u %s%s, found %u%s", wanted, noun,
+                                      wanted == 1 ? "" : "s", count, reasons ? reasons : "")
+                          : NULL;
+}
+
+static const char *too_few_gpus(const struct node *node, bool probed, unsigned wanted)
 {
     unsigned count = 0;
-    char *reasons = copy_text("");
-    FOR_EACH(device, inventory.devices) {
-        bool is_new = is_countable(device, class);
-        for (const struct found_device *earlier = inventory.devices.items; earlier < device;
-             earlier++)
-            is_new &= !is_countable(earlier, class) ||
-                      !same(physical_name(earlier), physical_name(device));
+    char *reasons = NULL;
+    FOR_EACH(gpu, node->gpus) {
+        bool counts = (probed ? gpu->seen : gpu->listed) && gpu->state != DEVICE_LOST;
+        count += counts;
+        if (!counts && !device_may_work(gpu))
+            append_text(&reasons, "; %s: %s", gpu->address, gpu->reason);
+    }
+    return too_few("gpu", "GPU", wanted, count, reasons);
+}
+
+static bool nic_is_counted(const struct node_device *nic, bool probed)
+{
+    return nic->state == DEVICE_USABLE && nic->counts && (nic->seen || !probed);
+}
+
+/* The ports of a device are one NIC, and so are a physical function and its virtual ones. */
+static bool is_same_nic(const struct node_device *a, const struct node_device *b)
+{
+    return a->pci && b->pci ? pci_physical(a->pci) == pci_physical(b->pci)
+                            : same(a->device, b->device);
+}
+
+static const char *too_few_nics(const struct node *node, bool probed, unsigned wanted)
+{
+    unsigned count = 0;
+    char *reasons = NULL;
+    FOR_EACH(nic, node->nics) {
+        bool is_new = nic_is_counted(nic, probed);
+        for (const struct node_device *earlier = node->nics.items; earlier < nic; earlier++)
+            is_new &= !nic_is_counted(earlier, probed) || !is_same_nic(earlier, nic);
         count += is_new;
-        const struct need_answer *active = inventory_answer(device->name, "nic.active");
-        if (is_selected(device, class) && active && active->unmet.cause)
-            append_text(&reasons, "; %s", active->unmet.message);
+        if (nic->state == DEVICE_LOST)
+            append_text(&reasons, "; %s: %s", nic->name, nic->reason);
+        else if (nic->reason)
+            append_text(&reasons, "; %s", nic->reason);
+        else if (!nic->counts)
+            append_text(&reasons, "; no GPU depends on %s, so it counts only if --nic names it",
+                        nic->name);
     }
-    if (!count && !*reasons && inventory_absence(class))
-        append_text(&reasons, "; %s", inventory_absence(class)->message);
-
-    char *problem = count < wanted ? format_text("required %u %s%s, found %u%s", wanted, noun,
-                                                 wanted == 1 ? "" : "s", count, reasons)
-                                   : NULL;
-    free(reasons);
-    return problem;
+    FOR_EACH(other, node->others)
+        if (is_driverless_nic(other))
+            append_text(&reasons, "; %s: %s", other->name, other->reason);
+    return too_few("nic", "active NIC", wanted, count, reasons);
 }
 
-bool proves_transfer(const struct result *result, const char *route)
+static const char *no_transfer(const struct node *node, const struct run *run, const char *route)
 {
-    if (result->status != STATUS_PASS || !same(result->suite, "gdr"))
-        return false;
-    if (same(result->name, "route"))
-        return !route || result_observed(result, route, "works");
-    const char *its_route = cell_value(&result->cell, "route");
-    return has_name(ALL("write", "read", "send"), result->name) &&
-           !result_observed(result, its_route, "unproven") && (!route || same(its_route, route));
-}
-
-static char *no_transfer(const struct run *run, const char *gpu, const char *route)
-{
-    const struct result *witness = NULL;
-    const char *passed_over = NULL;
-    FOR_EACH(result, run->results) {
-        const char *nic = cell_value(&result->cell, "nic");
-        if (!same(result->suite, "gdr") || !same(cell_value(&result->cell, "gpu"), gpu))
-            continue;
-        /* Or a management NIC could stand in for a fabric that is broken or down. */
-        const char *better = nic ? better_nic(gpu, nic) : NULL;
-        if (better && proves_transfer(result, route))
-            passed_over = better;
-        if (better || (nic && !pair_is_essential(gpu, nic) && result->status == STATUS_PASS))
-            continue;
-        if (proves_transfer(result, route))
-            return NULL;
-        const char *its_route = cell_value(&result->cell, "route");
-        if (!witness && result->message && (result->status != STATUS_PASS || !its_route) &&
-            (!route || !its_route || same(its_route, route)))
-            witness = result;
+    struct verdicts verdicts = judge_node(node, run, route);
+    for (size_t i = 0; i < node->gpus.count; i++) {
+        const struct gpu_verdict *verdict = &verdicts.gpus.items[i];
+        if (!run && (verdict->verdict >= GDR_IMPOSSIBLE || node_lack(node)))
+            return verdict->reason;
+        if (run && verdict->verdict != GDR_PROVEN && !verdict->gpu->hidden)
+            return kept_text("required a verified transfer%s%s for %s; %s", route ? " by " : "",
+                             route ? route : "", verdict->gpu->name, verdict->reason);
     }
-    char *problem = format_text("required a verified transfer%s%s for %s", route ? " by " : "",
-                                route ? route : "", gpu);
-    if (witness)
-        append_text(&problem, "; %s: %s", witness->id, witness->message);
-    else if (!passed_over)
-        append_text(&problem, "; gdr.route was not run");
-    if (passed_over)
-        append_text(&problem, "; a farther or slower NIC works, and counts if --nic leaves out %s",
-                    passed_over);
-    return problem;
-}
-
-static char *unmet_by(const struct run *run, enum requirement which, const char *gpu)
-{
-    if (which != REQUIRE_MANAGED)
-        return no_transfer(run, gpu, which == REQUIRE_GDR ? NULL : names[which]);
-    /* HIP gives host memory in its place on any GPU, so the need alone says too little. */
-    if (same(inventory_property(gpu, "hmm"), "yes"))
-        return NULL;
-    return format_text("required managed memory, but the runtime says that %s has none", gpu);
-}
-
-static char *no_ucm(void)
-{
-    const struct need_answer *answer = inventory_answer(WHOLE_NODE, "mechanism.ucm");
-    if (!answer || answer->unmet.cause)
-        return format_text("required libucm with its GPU module; %s",
-                           answer ? answer->unmet.message : "its discovery failed");
-    FOR_EACH(device, inventory.devices)
-        if (is_selected(device, "gpu") &&
-            !same(inventory_property("ucx", backend_of(HERE, device->name)->name), "yes"))
-            return format_text("required libucm, which has no module for %s", device->name);
     return NULL;
 }
 
-static char *unmet(const struct run *run, enum requirement which, unsigned count)
+/* HIP gives host memory in its place on any GPU, so the need alone says too little. */
+static const char *no_managed_memory(void)
 {
-    if (which == REQUIRE_UCM)
-        return no_ucm();
-    if (which == REQUIRE_NIC)
-        return too_few("nic", "active NIC", count);
-    char *problem = too_few("gpu", "GPU", count);
+    FOR_EACH(gpu, inventory.devices)
+        if (is_selected(gpu, "gpu") && !same(inventory_property(gpu->name, "hmm"), "yes"))
+            return kept_text("required managed memory, but the runtime says that %s has none",
+                             gpu->name);
+    return NULL;
+}
+
+static const char *no_ucm(void)
+{
+    const struct need_answer *answer = inventory_answer(WHOLE_NODE, "mechanism.ucm");
+    if (!answer || answer->unmet.cause)
+        return kept_text("required libucm with its GPU module; %s",
+                         answer ? answer->unmet.message : "its discovery failed");
     FOR_EACH(device, inventory.devices)
-        if (!problem && which != REQUIRE_GPU && is_selected(device, "gpu"))
-            problem = unmet_by(run, which, device->name);
+        if (is_selected(device, "gpu") &&
+            !same(inventory_property("ucx", vendor_of(device->name)->runtime), "yes"))
+            return kept_text("required libucm, which has no module for %s", device->name);
+    return NULL;
+}
+
+static const char *if_vanished(const struct node_device *device, bool probed)
+{
+    bool is_there = probed ? device->seen : device->listed || device->device;
+    if (!device->named || (is_there && device->state != DEVICE_LOST))
+        return NULL;
+    return kept_text("--%s names %s, but %s", device->class, device->name,
+                     device->reason ? device->reason : "no probe found it");
+}
+
+/* One that --gpu or --nic names, and that is gone or that nothing offers any more. */
+static const char *vanished_device(const struct node *node, const char *class, bool probed)
+{
+    bool is_gpu = same(class, "gpu");
+    const char *problem = is_gpu ? node->missing_gpu : node->missing_nic;
+    FOR_EACH(gpu, node->gpus)
+        problem = problem || !is_gpu ? problem : if_vanished(gpu, probed);
+    FOR_EACH(nic, node->nics)
+        problem = problem || is_gpu ? problem : if_vanished(nic, probed);
+    FOR_EACH(other, node->others)
+        if (!problem && same(other->class, class) && device_is_ours(other))
+            problem = if_vanished(other, probed);
     return problem;
+}
+
+static const char *unmet(const struct node *node, const struct run *run, enum requirement which,
+                         unsigned count)
+{
+    FOR_EACH_NAME(class, ALL("gpu", "nic")) {
+        const char *vanished = vanished_device(node, *class, run);
+        if (vanished && depends_on(which, *class))
+            return vanished;
+    }
+    if (which == REQUIRE_UCM)
+        return run ? no_ucm() : NULL;
+    if (which == REQUIRE_NIC)
+        return too_few_nics(node, run, count);
+    if (which != REQUIRE_GPU && !run && !node->gpus.count)
+        return kept_text("this node has %s", node_lack(node));
+    const char *problem = which == REQUIRE_GPU || run ? too_few_gpus(node, run, count) : NULL;
+    if (problem || which == REQUIRE_GPU)
+        return problem;
+    if (which == REQUIRE_MANAGED)
+        return no_managed_memory();
+    return no_transfer(node, run, which == REQUIRE_GDR ? NULL : names[which]);
+}
+
+struct requirement_answer judge_requirement(const struct node *node, const struct run *run,
+                                            enum requirement which, unsigned count)
+{
+    const char *problem = unmet(node, run, which, count);
+    /* The evidence may just not have been reached. */
+    if (problem)
+        return (struct requirement_answer){run && !run->complete ? MAYBE : NO, problem};
+    if (!run && which != REQUIRE_GPU && which != REQUIRE_NIC)
+        return (struct requirement_answer){MAYBE, "the files do not rule it out"};
+    return (struct requirement_answer){YES, NULL};
 }
 
 void requirements_judge(const struct requirements *requirements, struct run *run)
@@ -178,14 +232,14 @@ void requirements_judge(const struct requirements *requirements, struct run *run
     for (enum requirement which = 0; which < REQUIREMENT_COUNT; which++) {
         if (!requirements->count_of[which])
             continue;
-        char *problem = unmet(run, which, requirements->count_of[which]);
+        struct requirement_answer answer =
+            judge_requirement(this_node(), run, which, requirements->count_of[which]);
         struct result *result = run_add(run, SUITE_REQUIRE, names[which], NULL);
-        if (!problem)
+        if (answer.met == YES)
             result_settle(result, STATUS_PASS, NULL, NULL);
-        else if (run->complete)
-            result_settle(result, STATUS_FAIL, CAUSE_REQUIRED, problem);
+        else if (answer.met == NO)
+            result_settle(result, STATUS_FAIL, CAUSE_REQUIRED, answer.problem);
         else
-            cancel_result(run, result); /* the evidence may just not have been reached */
-        free(problem);
+            cancel_result(run, result);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef TOOLS_GDRCHECK_REQUIRE_H
 #define TOOLS_GDRCHECK_REQUIRE_H
 
-#include "framework/results.h"
+#include "fixtures/gdr/verdict.h"
 
 enum requirement {
     REQUIRE_GPU,
@@ -23,9 +23,17 @@ const char *requirement_name(enum requirement which);
 /* Adds a list such as "gpu=8,gdr". Returns the problem in words, or NULL. */
 char *requirements_parse(struct requirements *requirements, const char *list);
 bool requirements_use_class(const struct requirements *requirements, const char *class);
-/* Whether a result shows a verified transfer with GPU memory. `route` is NULL for any. */
-bool proves_transfer(const struct result *result, const char *route);
-/* After the cases have run. */
+/* Whether some requirement fails if a device of the class, "gpu" or "nic", is missing. */
+bool requirements_depend_on(const struct requirements *requirements, const char *class);
+
+struct requirement_answer {
+    enum truth met;
+    const char *problem; /* unless it is met */
+};
+/* Without a run the files have to do. They can rule a transfer out, but never verify one. */
+struct requirement_answer judge_requirement(const struct node *node, const struct run *run,
+                                            enum requirement which, unsigned count);
+/* After the cases have run, adds a result for each. */
 void requirements_judge(const struct requirements *requirements, struct run *run);
 
 #endif

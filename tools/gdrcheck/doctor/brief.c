@@ -7,33 +7,33 @@
 
 enum { LONGEST_LINE = 200 };
 
-const char *scope_in_words(const struct diagnosis *diagnosis)
+const char *scope_in_words(const struct doctor_report *report)
 {
-    const struct node *node = diagnosis->node;
-    if (diagnosis->config_only)
+    const struct node *node = report->diagnosis.node;
+    if (report->config_only)
         return "a kernel config alone";
     if (node_lack(node))
         return kept_text("%s, so no GPU-direct to judge", node_lack(node));
     return kept_text("%zu GPU%s and %zu NIC%s, by %s", node->gpus.count,
                      node->gpus.count == 1 ? "" : "s", node->nics.count,
                      node->nics.count == 1 ? "" : "s",
-                     node->live ? "a live test" : "static evidence");
+                     is_live(&report->diagnosis) ? "a live test" : "static evidence");
 }
 
-void write_brief(FILE *out, const struct diagnosis *diagnosis)
+void write_brief(FILE *out, const struct doctor_report *report)
 {
-    const struct node *node = diagnosis->node;
-    enum severity worst = node_worst(node);
+    const struct node *node = report->diagnosis.node;
+    enum severity worst = worst_finding(&report->diagnosis);
     const struct finding *first = NULL;
     size_t count = 0;
-    FOR_EACH(finding, node->findings)
+    FOR_EACH(finding, report->diagnosis.findings)
         if (finding->severity == worst && !count++)
             first = finding;
 
-    char *line = format_text("gdrcheck%s: %s: ", diagnosis->simulation ? " (SIMULATED)" : "",
+    char *line = format_text("gdrcheck%s: %s: ", report->simulation ? " (SIMULATED)" : "",
                              severity_name(worst));
-    if (worst == SEVERITY_OK || (node_lack(node) && !diagnosis->config_only))
-        append_text(&line, "%s%s", scope_in_words(diagnosis), worst == SEVERITY_OK ? "" : "; ");
+    if (worst == SEVERITY_OK || (node_lack(node) && !report->config_only))
+        append_text(&line, "%s%s", scope_in_words(report), worst == SEVERITY_OK ? "" : "; ");
     if (first && worst != SEVERITY_OK)
         append_text(&line, "%s %s%s: %s", first->id, first->subject,
                     count > 1 ? kept_text(" (+%zu more)", count - 1) : "", first->evidence);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fixtures/diagnosis/rules.h"
+#include "fixtures/gdr/pairs.h"
 #include "fixtures/node/capture.h"
 #include "fixtures/node/files.h"
 #include "fixtures/node/root.h"
@@ -33,7 +34,7 @@ static void check_usage(const struct options *options)
                           "--require"));
 }
 
-static struct node *judge_file(const char *path)
+static void judge_file(struct diagnosis *diagnosis, const char *path)
 {
     FILE *file = fopen(path, "re");
     size_t size = 0;
@@ -45,61 +46,84 @@ static struct node *judge_file(const char *path)
     struct config_file config = config_parse(bytes, size);
     free(bytes);
 
-    struct node *node = kept(allocate(sizeof *node));
-    const char *problem = judge_config_file(node, path, &config);
+    static const struct node no_node;
+    diagnosis->node = &no_node;
+    const char *problem = judge_config_file(diagnosis, path, &config);
     if (problem)
         exit_on(format_text("%s: %s", path, problem));
-    return node;
 }
 
-static struct node *judge_node(struct options *options)
+static void judge_requirements(struct diagnosis *diagnosis, const struct requirements *required)
 {
-    struct node *node = node_discover();
-    struct run run = {.seed = options->seed, .complete = true};
-    bool live = !options->sysroot && !options->brief;
-    node->dmabuf_required = fixture_settings.dmabuf_required;
-    if (live)
-        examine_live(node, &run, options);
-    else
-        exit_on(node_select(node, options->gpus, options->nics));
-    node_diagnose(node);
-    judge_requirements(node, live ? &run : NULL, &options->requirements);
-    run_free(&run);
-    return node;
+    static const enum condition conditions[] = {
+        [YES] = REQUIREMENT_MET, [MAYBE] = REQUIREMENT_UNPROVEN, [NO] = REQUIREMENT_UNMET};
+    for (enum requirement which = 0; which < REQUIREMENT_COUNT; which++) {
+        if (!required->count_of[which])
+            continue;
+        struct requirement_answer answer =
+            judge_requirement(diagnosis->node, diagnosis->run, which, required->count_of[which]);
+        bool needs_live_test = answer.met == MAYBE && !diagnosis->run;
+        add_finding(diagnosis, conditions[answer.met],
+                    (struct subject){.name = requirement_name(which)},
+                    needs_live_test ? "run doctor on the node, without --brief" : NULL, "%s",
+                    answer.problem ? answer.problem : "it is met");
+    }
+}
+
+static void judge_devices(struct diagnosis *diagnosis, struct options *options)
+{
+    static struct run run;
+    if (options->sysroot || options->brief) {
+        diagnosis->node = examine_node(options->gpus, options->nics);
+        refuse_missing_devices(options, diagnosis->node->missing_gpu, diagnosis->node->missing_nic);
+    } else {
+        run = (struct run){.seed = options->seed, .complete = true};
+        diagnosis->node = examine_live(&run, options);
+        diagnosis->run = &run;
+    }
+    diagnosis->verdicts = judge_node(diagnosis->node, diagnosis->run, NULL);
+    diagnosis->dmabuf_required = fixture_settings.dmabuf_required;
+    diagnosis->only_problems = options->brief && options->format == FORMAT_TEXT;
+    diagnose(diagnosis);
+    judge_requirements(diagnosis, &options->requirements);
 }
 
 int doctor_command(struct options *options)
 {
     static const struct decisions no_decisions;
     check_usage(options);
-    struct diagnosis diagnosis = {.name = options->node,
-                                  .simulation = simulation(),
-                                  .decisions = &no_decisions,
-                                  .config_only = options->kconfig};
+    struct doctor_report report = {.name = options->node,
+                                   .simulation = simulation(),
+                                   .decisions = &no_decisions,
+                                   .config_only = options->kconfig};
     if (options->sysroot) {
         exit_on(node_use_root(options->sysroot));
         if (!kept(node_resolve("/proc")) && !kept(node_resolve("/sys")) &&
             !kept(node_resolve("/boot")))
             complain(kept_text("%s has no proc, sys or boot folder; is it a sysroot?",
                                options->sysroot));
-        diagnosis.simulation = kept(node_read(SIMULATION_NOTE));
+        report.simulation = kept(node_read(SIMULATION_NOTE));
     }
     if (!options->node_is_named && (options->sysroot || options->kconfig))
-        diagnosis.name = options->sysroot ? options->sysroot : options->kconfig;
+        report.name = options->sysroot ? options->sysroot : options->kconfig;
 
-    diagnosis.node = options->kconfig ? judge_file(options->kconfig) : judge_node(options);
+    if (options->kconfig)
+        judge_file(&report.diagnosis, options->kconfig);
+    else
+        judge_devices(&report.diagnosis, options);
+    kept(report.diagnosis.findings.items);
     if (options->brief && options->format == FORMAT_TEXT) {
-        write_brief(stdout, &diagnosis);
+        write_brief(stdout, &report);
     } else {
-        diagnosis.decisions = library_decisions(diagnosis.node);
-        (options->format == FORMAT_JSON ? write_diagnosis_json : write_page)(stdout, &diagnosis);
+        report.decisions = library_decisions(&report.diagnosis);
+        (options->format == FORMAT_JSON ? write_diagnosis_json : write_page)(stdout, &report);
     }
     exit_on(flush_stdout());
 
     if (stop_signal())
         return EXIT_SIGNAL_BASE + stop_signal();
     enum severity tolerated = options->strict ? SEVERITY_OK : SEVERITY_WARN;
-    return node_worst(diagnosis.node) > tolerated ? EXIT_FAILED : EXIT_SUCCESS;
+    return worst_finding(&report.diagnosis) > tolerated ? EXIT_FAILED : EXIT_SUCCESS;
 }
 
 int capture_command(struct options *options)
@@ -109,10 +133,11 @@ int capture_command(struct options *options)
     const char *folder = options->selection.wanted.items[0].pattern;
     exit_on(capture_begin(folder));
 
-    struct node *node = node_discover();
-    exit_on(node_select(node, NULL, NULL));
-    node_diagnose(node);
-    library_decisions(node);
+    struct diagnosis diagnosis = {.node = examine_node(NULL, NULL)};
+    diagnosis.verdicts = judge_node(diagnosis.node, NULL, NULL);
+    diagnose(&diagnosis);
+    library_decisions(&diagnosis);
+    free(diagnosis.findings.items);
     if (simulation())
         node_retain(SIMULATION_NOTE, simulation(), strlen(simulation()));
 

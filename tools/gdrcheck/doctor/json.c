@@ -2,27 +2,14 @@
 #include "framework/report/escape.h"
 #include "framework/report/formats.h"
 #include "tools/gdrcheck/doctor/report.h"
+#include "tools/gdrcheck/model_json.h"
 
-static const char *boolean(bool value)
+static void put_pair(FILE *out, const struct diagnosis *diagnosis, const struct pair_verdict *pair)
 {
-    return value ? "true" : "false";
-}
-
-static const char *item_start(const void *item, const void *first)
-{
-    return item == first ? "\n    {" : ",\n    {";
-}
-
-static void put_pair(FILE *out, const char *start, const struct node_pair *pair)
-{
-    bool dmabuf = pair->routes.dmabuf == YES, peermem = pair->routes.peermem == YES;
-    put_member(out, start, "gpu", pair->gpu->address);
-    put_member(out, ", ", "nic", pair->nic->name);
-    put_member(out, ", ", "distance", pci_distance(pair->gpu->pci, pair->nic->pci));
-    fprintf(out, ", \"nearest\": %s, \"routes\": [%s%s%s]", boolean(pair->essential),
-            dmabuf ? "\"dmabuf\"" : "", dmabuf && peermem ? ", " : "",
-            peermem ? "\"peermem\"" : "");
-    put_member(out, ", ", "status", severity_name(pair->status));
+    size_t index = (size_t)(pair - diagnosis->verdicts.pairs.items);
+    put_member(out, item_start(!index), "gpu", pair->pair->gpu->address);
+    put_pair_members(out, pair, shown_routes(diagnosis, pair));
+    put_member(out, ", ", "status", severity_name(diagnosis->of_pairs[index]));
     fputc('}', out);
 }
 
@@ -32,24 +19,25 @@ static void put_decision(FILE *out, const char *start, const struct decision *de
     put_member(out, ", ", "version", decision->version);
     put_member(out, ", ", "decision", decision->words);
     put_member(out, ", ", "route", decision->route);
-    fprintf(out, ", \"accepts_kernel\": %s, \"differs\": %s, \"variables\": {",
-            boolean(decision->accepts_kernel), boolean(decision->differs));
+    put_boolean(out, "accepts_kernel", decision->accepts_kernel);
+    put_boolean(out, "differs", decision->differs);
+    fputs(", \"variables\": {", out);
     for (const struct variable *variable = decision->variables; variable->name; variable++)
         put_member(out, variable == decision->variables ? "" : ", ", variable->name,
                    variable->value);
     fputs("}}", out);
 }
 
-void write_diagnosis_json(FILE *out, const struct diagnosis *diagnosis)
+void write_diagnosis_json(FILE *out, const struct doctor_report *report)
 {
-    const struct node *node = diagnosis->node;
+    const struct diagnosis *diagnosis = &report->diagnosis;
     fprintf(out, "{\n  \"format\": %d", JSON_FORMAT);
-    put_member(out, ",\n  ", "node", diagnosis->name);
-    put_member(out, ",\n  ", "scope", scope_in_words(diagnosis));
+    put_member(out, ",\n  ", "node", report->name);
+    put_member(out, ",\n  ", "scope", scope_in_words(report));
     fprintf(out, ",\n  \"simulated\": %s,\n  \"live\": %s,\n  \"findings\": [",
-            boolean(diagnosis->simulation), boolean(node->live));
-    FOR_EACH(finding, node->findings) {
-        put_member(out, item_start(finding, node->findings.items), "id", finding->id);
+            report->simulation ? "true" : "false", is_live(diagnosis) ? "true" : "false");
+    FOR_EACH(finding, diagnosis->findings) {
+        put_member(out, item_start(finding == diagnosis->findings.items), "id", finding->id);
         put_member(out, ", ", "subject", finding->subject);
         put_member(out, ", ", "status", severity_name(finding->severity));
         put_member(out, ", ", "evidence", finding->evidence);
@@ -57,16 +45,22 @@ void write_diagnosis_json(FILE *out, const struct diagnosis *diagnosis)
         fputc('}', out);
     }
     fputs("\n  ],\n  \"pairs\": [", out);
-    FOR_EACH(pair, node->pairs)
-        put_pair(out, item_start(pair, node->pairs.items), pair);
+    FOR_EACH(pair, diagnosis->verdicts.pairs)
+        put_pair(out, diagnosis, pair);
     fputs("\n  ],\n  \"libraries\": [", out);
-    FOR_EACH(decision, diagnosis->decisions->list)
-        put_decision(out, item_start(decision, diagnosis->decisions->list.items), decision);
+    FOR_EACH(decision, report->decisions->list)
+        put_decision(out, item_start(decision == report->decisions->list.items), decision);
     fputs("\n  ],\n  \"withheld\": [", out);
-    FOR_EACH(mention, node->withheld) {
-        put_member(out, item_start(mention, node->withheld.items), "device", mention->subject);
-        put_member(out, ", ", "reason", mention->words);
+    size_t count = 0;
+    FOR_EACH(other, diagnosis->node->others) {
+        if (device_is_ours(other))
+            continue;
+        put_member(out, item_start(!count++), "device", other->name);
+        put_member(out, ", ", "reason", other->reason);
         fputc('}', out);
     }
-    fputs("\n  ]\n}\n", out);
+    fputs("\n  ]", out);
+    put_devices(out, diagnosis->node);
+    put_verdicts(out, &diagnosis->verdicts);
+    fputs("\n}\n", out);
 }

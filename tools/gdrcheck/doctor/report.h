@@ -4,22 +4,22 @@
 
 #include <stdio.h>
 
-#include "fixtures/diagnosis/findings.h"
-#include "fixtures/node/libraries.h"
+#include "fixtures/diagnosis/libraries.h"
+#include "fixtures/diagnosis/rules.h"
 
-struct diagnosis {
+struct doctor_report {
     const char *name;
     const char *simulation; /* NULL on a real node */
-    const struct node *node;
+    struct diagnosis diagnosis;
     const struct decisions *decisions;
     bool config_only;
 };
 
-void write_page(FILE *out, const struct diagnosis *diagnosis);
-void write_brief(FILE *out, const struct diagnosis *diagnosis);
-void write_diagnosis_json(FILE *out, const struct diagnosis *diagnosis);
+void write_page(FILE *out, const struct doctor_report *report);
+void write_brief(FILE *out, const struct doctor_report *report);
+void write_diagnosis_json(FILE *out, const struct doctor_report *report);
 
 /* What was looked at, and how: "8 GPUs and 10 NICs, by static evidence". */
-const char *scope_in_words(const struct diagnosis *diagnosis);
+const char *scope_in_words(const struct doctor_report *report);
 
 #endif

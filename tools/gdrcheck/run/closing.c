@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fixtures/gdr/pairs.h"
 #include "framework/report/escape.h"
 
 static void append_word(char **command, const char *lead, const char *word)
@@ -57,12 +58,11 @@ static char *command_for(const struct result *result, const void *context)
 
 static const char *notice_for(const struct run *run)
 {
-    bool used_gpu = false, tried_gdr = false, proved_gdr = false;
+    bool used_gpu = false, tried_gdr = false;
     FOR_EACH(result, run->results) {
         bool has_gpu = cell_value(&result->cell, "gpu");
         used_gpu |= has_gpu && result->status != STATUS_SKIP && result->seconds > 0;
         tried_gdr |= same(result->suite, "gdr") && same(result->name, "route");
-        proved_gdr |= proves_transfer(result, NULL);
     }
     if (!used_gpu && run->simulation)
         return "No GPU was tested, so this run says nothing about GPU memory.";
@@ -70,9 +70,19 @@ static const char *notice_for(const struct run *run)
         return "No GPU was tested, so this run says nothing about GPU memory.\n"
                "`make check-sim`, or gdrcheck-sim, runs the suites on a simulated node; "
                "`--require gpu` makes this a failure.";
-    if (tried_gdr && !proved_gdr)
-        return "No transfer between a GPU and a NIC was verified, so GPU-direct RDMA is unproven.";
-    return NULL;
+    struct verdicts verdicts = judge_node(this_node(), run, NULL);
+    const struct gpu_verdict *first = NULL;
+    size_t proven = 0;
+    FOR_EACH(verdict, verdicts.gpus) {
+        proven += verdict->verdict == GDR_PROVEN;
+        first = first || verdict->verdict == GDR_PROVEN ? first : verdict;
+    }
+    if (!tried_gdr || !first)
+        return NULL;
+    /* A failure's message is already on the page. */
+    const char *reason = first->verdict == GDR_FAILED ? "a transfer went wrong" : first->reason;
+    return kept_text("GPU-direct RDMA is unproven for %zu of %zu GPUs. For %s, %s.",
+                     verdicts.gpus.count - proven, verdicts.gpus.count, first->gpu->name, reason);
 }
 
 struct closing_words closing_words_for(const struct options *options, const struct run *run)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "fixtures/gdr/pairs.h"
 #include "fixtures/settings.h"
 #include "framework/inventory.h"
 #include "framework/memcheck.h"
@@ -13,6 +14,7 @@
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/strays.h"
 #include "tools/gdrcheck/run/closing.h"
+#include "tools/gdrcheck/run/description.h"
 
 static report_writer *const writers[FORMAT_COUNT] = {
     [FORMAT_TAP] = write_tap, [FORMAT_JUNIT] = write_junit, [FORMAT_JSON] = write_json};
@@ -96,19 +98,26 @@ static bool is_wanted(const char *class, void *context)
     return requirements_use_class(&options->requirements, class);
 }
 
+/* The term of --gpu or --nic that matches no device which cases can use, in words; or NULL. */
+static const char *apply_list(struct options *options, const char *class)
+{
+    const char *list = device_list(options, class);
+    const char *problem = list ? kept(inventory_select(class, list)) : NULL;
+    return problem && is_wanted(class, options) ? kept_text("--%s: %s", class, problem) : NULL;
+}
+
 /*
  * With devices missing from the inventory because discovery failed or was stopped, a name that
  * matches nothing is not the user's mistake, and the report matters more.
  */
 static void plan(struct options *options, struct run *run, bool inventory_is_whole)
 {
-    FOR_EACH_NAME(class, ALL("gpu", "nic")) {
-        const char *list = device_list(options, *class);
-        char *problem = list ? inventory_select(*class, list) : NULL;
-        if (problem && inventory_is_whole && is_wanted(*class, options))
-            exit_on(format_text("--%s: %s", *class, problem));
-        free(problem);
-    }
+    const char *missing_gpu = apply_list(options, "gpu"), *missing_nic = apply_list(options, "nic");
+    if (inventory_is_whole)
+        refuse_missing_devices(options, missing_gpu, missing_nic);
+    inventory_is_whole &= !missing_gpu && !missing_nic;
+    examine_node(options->gpus, options->nics);
+    describe_run(run, options);
 
     plan_cases(run, &options->selection);
     const char *unmatched = selection_unmatched(&options->selection);
