@@ -28,7 +28,7 @@ FRAMEWORK := $(call objects_of,$(call sources_in,framework))
 FIXTURES := $(call objects_of,$(filter-out fixtures/site/%,$(call sources_in,fixtures)))
 SUITES := $(call objects_of,$(call sources_in,suites fixtures/site))
 # Without Jansson these folders are left out, and without_jansson/ has their commands say so.
-NEED_JANSSON := merge cluster
+NEED_JANSSON := merge cluster fabric
 command_line_without = $(call objects_of,$(filter-out \
 	$(foreach folder,$1,tools/gdrcheck/$(folder)/%),$(call sources_in,tools/gdrcheck)))
 COMMAND_LINE := $(call command_line_without,$(if $(JANSSON),without_jansson,$(NEED_JANSSON)))

@@ -52,19 +52,24 @@ static void check_bandwidth(enum operation operation)
 
     observe_number("host_mbit", host_mbit);
     observe_number("gpu_mbit", gpu_mbit);
-    CHECK_THAT((double)gpu_mbit >= fixture_settings.least_gbit * 1000,
-               "expected at least %g Gbit/s, got %jd Mbit/s; host memory gives %jd Mbit/s",
-               fixture_settings.least_gbit, gpu_mbit, host_mbit);
+    if (fixture_settings.least_gbit > 0)
+        CHECK_THAT((double)gpu_mbit >= fixture_settings.least_gbit * 1000,
+                   "expected at least %g Gbit/s, got %jd Mbit/s; host memory gives %jd Mbit/s",
+                   fixture_settings.least_gbit, gpu_mbit, host_mbit);
     remark("GPU %jd Mbit/s, host %jd Mbit/s", gpu_mbit, host_mbit);
 }
 
-CASE(perf, write_bandwidth, .claim = "RDMA writes into GPU memory reach --min-bandwidth.",
+CASE(perf, write_bandwidth,
+     .claim = "A full queue of RDMA writes into GPU memory gives the right bytes, at a recorded "
+              "rate that is not below any --min-bandwidth.",
      .each = ALL("gpu", "near_nic", "route"), MEASURES_TRANSFERS)
 {
     check_bandwidth(RDMA_WRITE);
 }
 
-CASE(perf, read_bandwidth, .claim = "RDMA reads from GPU memory reach --min-bandwidth.",
+CASE(perf, read_bandwidth,
+     .claim = "A full queue of RDMA reads from GPU memory gives the right bytes, at a recorded "
+              "rate that is not below any --min-bandwidth.",
      .each = ALL("gpu", "near_nic", "route"), MEASURES_TRANSFERS)
 {
     check_bandwidth(RDMA_READ);

@@ -217,6 +217,30 @@ static char *set_fanout(struct options *options, const char *value)
     return parse_number(value, 1, MOST_FANOUT, &options->fanout);
 }
 
+static char *set_partners(struct options *options, const char *value)
+{
+    enum { MOST_PARTNERS = 1000000 };
+    options->needs_fabric = "partners";
+    options->partners = MOST_PARTNERS;
+    char *problem =
+        same(value, "all") ? NULL : parse_number(value, 1, MOST_PARTNERS, &options->partners);
+    if (problem)
+        append_text(&problem, ", or all");
+    return problem;
+}
+
+static char *set_traffic_class(struct options *options, const char *value)
+{
+    options->needs_fabric = "traffic-class";
+    return parse_number(value, 0, UINT8_MAX, &fixture_settings.traffic_class);
+}
+
+static char *set_service_level(struct options *options, const char *value)
+{
+    options->needs_fabric = "service-level";
+    return parse_number(value, 0, 15, &fixture_settings.service_level);
+}
+
 static char *set_fabric(struct options *options, const char *value)
 {
     (void)value;
@@ -250,7 +274,8 @@ static const struct option known[] = {
     {"pairs", "WHICH", set_pairs, RUN, true, "nearest (default) or all NICs for each GPU"},
     {"gid-index", "N", set_gid_index, RUN | DOCTOR, true, "the RoCE GID to use; default: the best"},
     {"ucx", "PREFIX", set_ucx, RUN, true, "the UCX whose hooks to test; default: the loader's"},
-    {"min-bandwidth", "GBIT", set_min_bandwidth, RUN, true, "fail a slower pair in the perf suite"},
+    {"min-bandwidth", "GBIT", set_min_bandwidth, RUN, true,
+     "fail a slower pair in the perf suite or --fabric"},
     {"strict", NULL, set_strict, RUN | DOCTOR, true,
      "fail on any finding but ok, in doctor and the node suite"},
     {"expect", "FILE", set_expect, RUN, false, "known failures, as lines of PATTERN REASON"},
@@ -282,6 +307,12 @@ static const struct option known[] = {
     {"gdrcheck", "PATH", set_remote_program, CLUSTER, false,
      "cluster: the program on the nodes; default: the same path as here"},
     {"fabric", NULL, set_fabric, CLUSTER, false, "cluster: also test transfers between the nodes"},
+    {"partners", "N", set_partners, CLUSTER, false,
+     "cluster: other nodes for each to meet, or all; default 3"},
+    {"traffic-class", "N", set_traffic_class, CLUSTER, false,
+     "cluster: for --fabric on RoCE, as NCCL_IB_TC; default 0"},
+    {"service-level", "N", set_service_level, CLUSTER, false,
+     "cluster: for --fabric, as NCCL_IB_SL; default 0"},
     {"help", NULL, show_help, ANY_COMMAND, false, "this text"},
     {"version", NULL, show_version, ANY_COMMAND, false, "the version"},
 };

@@ -43,6 +43,8 @@ struct options {
     const char *hosts, *launch, *output, *remote_program;
     unsigned fanout;
     bool fabric;
+    unsigned partners;        /* 0 for the default */
+    const char *needs_fabric; /* an option that was given, and means nothing without it */
     /* Optional: adds results to a run before it is judged. */
     void (*after_cases)(const struct options *options, struct run *run);
     char *repeated; /* the options that a command needs to repeat a result, quoted for a shell */

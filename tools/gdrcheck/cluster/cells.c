@@ -14,8 +14,6 @@
 #include "tools/gdrcheck/cluster/agent.h"
 #include "tools/gdrcheck/cluster/payloads.h"
 
-#pragma weak fabric_serve
-
 enum { TICK_MS = 100, TIME_TO_DIE_S = 5, STOPPING_TIME_S = 2, SERVER_END = 0, WORKER_END = 1 };
 
 struct server {

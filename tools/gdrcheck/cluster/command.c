@@ -12,8 +12,6 @@
 #include "tools/gdrcheck/cluster/summary.h"
 #include "tools/gdrcheck/known_options.h"
 
-#pragma weak fabric_conduct
-
 #define DEFAULT_DEADLINE "900"
 
 static const char *const one_node_options[] = {"format", "tap",         "junit", "json",
@@ -107,6 +105,8 @@ static void prepare(struct session *session, struct hosts *hosts, const struct o
     hosts->for_srun = with_srun;
     if (list.value)
         exit_on_bad(&list, hosts_read(hosts, list.value));
+    if (options->needs_fabric && !options->fabric)
+        exit_on(format_text("--%s would judge nothing without --fabric", options->needs_fabric));
     if (options->fabric && hosts->names.count == 1)
         exit_on(copy_text("--fabric needs two or more hosts"));
     if (!with_srun)
@@ -160,8 +160,6 @@ int cluster_command(struct options *options)
      */
     static struct session session;
     static struct hosts hosts;
-    if (options->fabric && !fabric_conduct)
-        exit_on(copy_text("--fabric is not in this build"));
     session.deadline = options->deadline > 0 ? options->deadline : strtod(DEFAULT_DEADLINE, NULL);
     session.fabric = options->fabric;
     pack_arguments(&session, options);

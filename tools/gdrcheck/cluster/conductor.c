@@ -13,8 +13,6 @@
 #include "tools/gdrcheck/cluster/payloads.h"
 #include "tools/gdrcheck/cluster/session.h"
 
-#pragma weak fabric_conduct
-
 enum { TICK_MS = 100, DEFAULT_FANOUT = 128, STREAMS = 3, SPARE_DESCRIPTORS = 32 };
 
 #define SIGNAL_EVENT UINT64_MAX

@@ -5,7 +5,6 @@
 #include <sys/utsname.h>
 
 #include "fixtures/gdr/pairs.h"
-#include "fixtures/settings.h"
 #include "framework/inventory.h"
 #include "framework/memcheck.h"
 #include "framework/plan.h"
@@ -15,6 +14,7 @@
 #include "framework/supervisor/strays.h"
 #include "tools/gdrcheck/run/closing.h"
 #include "tools/gdrcheck/run/description.h"
+#include "tools/gdrcheck/run/min_bandwidth.h"
 
 static report_writer *const writers[FORMAT_COUNT] = {
     [FORMAT_TAP] = write_tap, [FORMAT_JUNIT] = write_junit, [FORMAT_JSON] = write_json};
@@ -95,7 +95,8 @@ static bool is_wanted(const char *class, void *context)
     FOR_EACH(spec, registry.cases)
         if (case_uses_class(spec, class) && selection_may_include(&options->selection, spec))
             return true;
-    return requirements_use_class(&options->requirements, class);
+    return (options->fabric && has_name(ALL("gpu", "nic"), class)) ||
+           requirements_use_class(&options->requirements, class);
 }
 
 /* The term of --gpu or --nic that matches no device which cases can use, in words; or NULL. */
@@ -120,17 +121,17 @@ static void plan(struct options *options, struct run *run, bool inventory_is_who
     describe_run(run, options);
 
     plan_cases(run, &options->selection);
+    /* These results come from no case, and a pattern for them leaves out the node's own. */
+    FOR_EACH_NAME(id, ALL("fabric.transfer", "fabric.bandwidth", "fabric.rails"))
+        if (options->fabric)
+            selection_includes(&options->selection, "fabric", *id);
     const char *unmatched = selection_unmatched(&options->selection);
     if (inventory_is_whole && unmatched)
         exit_on(format_text("\"%s\" matches nothing on this node; see gdrcheck list", unmatched));
-    if (inventory_is_whole && !run->results.count)
+    if (inventory_is_whole && !run->results.count && !options->fabric)
         exit_on(copy_text("--exclude leaves nothing to run"));
-
-    bool measures = false;
-    FOR_EACH(result, run->results)
-        measures |= same(result->suite, "perf");
-    if (inventory_is_whole && fixture_settings.least_gbit > 0 && !measures)
-        exit_on(copy_text("--min-bandwidth would judge nothing: name the suite perf"));
+    if (inventory_is_whole && !options->fabric)
+        exit_on(min_bandwidth_check_plan(run));
 }
 
 static void cancel_plan(struct run *run)
@@ -185,6 +186,7 @@ int run_command(struct options *options)
     if (options->after_cases)
         options->after_cases(options, &run);
     requirements_judge(&options->requirements, &run);
+    min_bandwidth_check_results(&run);
     report_stray_memory_errors(&run);
     run.seconds = monotonic_seconds() - start;
 

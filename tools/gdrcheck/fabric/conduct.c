@@ -1,0 +1,280 @@
+/* The course of the test, on the conductor. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "fixtures/gdr/route.h"
+#include "fixtures/settings.h"
+#include "tools/gdrcheck/fabric/fabric.h"
+
+enum { DEFAULT_PARTNERS = 3 };
+
+static void withdraw(struct fabric *fabric, struct end *end, const struct ruling *why)
+{
+    if (!end->withdrawn)
+        file_of(fabric, end)->own = ruling_new(why->status, why->cause, copy_text(why->message));
+    end->withdrawn = true;
+}
+
+bool trial_counts(const struct trial *trial)
+{
+    return !trial->sides[0].end->withdrawn && !trial->sides[1].end->withdrawn &&
+           (trial->step != OPEN);
+}
+
+void run_round(struct fabric *fabric, struct trial *trials, size_t count)
+{
+    if (!count)
+        return;
+    char *stage = format_text("fabric, round %u: %s", ++fabric->round, fabric->purpose);
+    conductor_show(fabric->stage.conductor, stage);
+    run_trials(&fabric->stage, trials, count);
+    free(stage);
+    for (struct trial *trial = trials; trial < trials + count; trial++)
+        for (struct side *side = trial->sides; side < trial->sides + 2; side++) {
+            /* Opening involves no partner. A port may well have no link-local GID, though. */
+            bool by_itself = (trial->step == OPEN && trial->scope != GID_ON_LINK) ||
+                             side->problem.status == STATUS_SKIP ||
+                             !conductor_node_is_up(fabric->stage.conductor, side->end->node);
+            if (side->problem.cause && by_itself)
+                withdraw(fabric, side->end, &side->problem);
+        }
+}
+
+struct trial *run_from_host(struct fabric *fabric, const struct meeting *meetings, size_t count,
+                            enum depth depth, enum gid_scope scope)
+{
+    struct trial *trials = allocate(count * sizeof *trials);
+    for (size_t i = 0; i < count; i++)
+        trials[i] = (struct trial){.sides = {{.end = meetings[i].ends[0], .route = FROM_HOST},
+                                             {.end = meetings[i].ends[1], .route = FROM_HOST}},
+                                   .depth = depth,
+                                   .scope = scope};
+    run_round(fabric, trials, count);
+    return trials;
+}
+
+static void keep(struct trial *place, const struct trial *trial, int side)
+{
+    trial_free(place);
+    *place = trial_seen_from(trial, side);
+}
+
+/* Finding the ends */
+
+static void add_ends(struct fabric *fabric, const struct request *request)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach(json_object_get(request->answer, "ends"), index, entry)
+    {
+        const char *gpu, *nic, *pci;
+        if (!json_unpack(entry, "{ssssss}", "gpu", &gpu, "nic", &nic, "pci", &pci))
+            PUSH(fabric->tournament.ends, (struct end){.node = request->node,
+                                                       .gpu = copy_text(gpu),
+                                                       .nic = copy_text(nic),
+                                                       .pci = copy_text(pci)});
+    }
+    fabric->absent[request->node] = ruling_of_request(request);
+}
+
+static void list_ends(struct fabric *fabric)
+{
+    size_t nodes = conductor_node_count(fabric->stage.conductor);
+    struct request *requests = allocate(nodes * sizeof *requests);
+    for (size_t node = 0; node < nodes; node++)
+        requests[node] = (struct request){
+            .node = node, .body = json_pack("{si}", "step", LIST_ENDS), .last = true};
+    conductor_ask(fabric->stage.conductor, requests, nodes, fabric->stage.timeout);
+    fabric->absent = allocate(nodes * sizeof *fabric->absent);
+    for (size_t node = 0; node < nodes; node++) {
+        add_ends(fabric, &requests[node]);
+        request_free(&requests[node]);
+    }
+    free(requests);
+    number_rails(&fabric->tournament);
+    fabric->files = allocate((fabric->tournament.ends.count + 1) * sizeof *fabric->files);
+}
+
+/* PREPARE or RELEASE. An end that fails either has only itself to blame. */
+static void ask_every_end(struct fabric *fabric, enum step step)
+{
+    size_t count = fabric->tournament.ends.count;
+    struct end *ends = fabric->tournament.ends.items;
+    struct request *requests = allocate((count + 1) * sizeof *requests);
+    for (size_t i = 0; i < count; i++) {
+        requests[i] = request_to(&ends[i], step, NULL);
+        requests[i].last = step == RELEASE;
+    }
+    conductor_ask(fabric->stage.conductor, requests, count, fabric->stage.timeout);
+    for (size_t i = 0; i < count; i++) {
+        struct ruling ruling = ruling_of_request(&requests[i]);
+        if (step == PREPARE)
+            fabric->files[i].routes =
+                json_integer_value(json_object_get(requests[i].answer, "routes")) &
+                ((1 << ROUTE_COUNT) - 1);
+        if (!ruling.cause && !fabric->files[i].routes)
+            ruling = ruling_new(STATUS_ERROR, CAUSE_BROKEN, copy_text("the node named no route"));
+        if (ruling.cause)
+            withdraw(fabric, &ends[i], &ruling);
+        ruling_free(&ruling);
+        request_free(&requests[i]);
+    }
+    free(requests);
+}
+
+/* Meetings of GPUs */
+
+/* Its route for that turn. An end with one route uses it again while its partner has another. */
+static int route_in_turn(unsigned routes, int turn)
+{
+    int chosen = FROM_HOST;
+    for (int route = 0; route < ROUTE_COUNT && turn >= 0; route++)
+        if (routes & 1U << route) {
+            chosen = route;
+            turn--;
+        }
+    return chosen;
+}
+
+static void file_trial(struct fabric *fabric, const struct trial *trial, int side)
+{
+    struct file *file = file_of(fabric, trial->sides[side].end);
+    if (!trial_worked(trial))
+        keep(&file->last_failure, trial, side);
+    else
+        file->verified |= 1U << trial->sides[side].route;
+    if (trial->sides[0].progress.trouble == BAD_BYTES ||
+        trial->sides[1].progress.trouble == BAD_BYTES)
+        keep(&file->wrong_bytes, trial, side);
+}
+
+/* A meeting is a trial for each route, up to the first that fails. The first one measures. */
+static void hold_meetings(void *context, struct meeting *meetings, size_t count)
+{
+    struct fabric *fabric = context;
+    struct trial *trials = allocate(count * sizeof *trials),
+                 *measured = allocate(count * sizeof *measured);
+    size_t *meeting_of = allocate(count * sizeof *meeting_of);
+    for (int turn = 0; turn < ROUTE_COUNT; turn++) {
+        size_t planned = 0;
+        for (size_t i = 0; i < count; i++) {
+            struct trial trial = {.depth = turn ? VERIFY : MEASURE, .scope = GID_ROUTED};
+            bool is_new = false;
+            for (int side = 0; side < 2; side++) {
+                unsigned routes = file_of(fabric, meetings[i].ends[side])->routes;
+                trial.sides[side] = (struct side){.end = meetings[i].ends[side],
+                                                  .route = route_in_turn(routes, turn)};
+                is_new |= trial.sides[side].route != route_in_turn(routes, turn - 1);
+            }
+            if (is_new && (!turn || meetings[i].score >= WORKS)) {
+                meeting_of[planned] = i;
+                trials[planned++] = trial;
+            }
+        }
+        run_round(fabric, trials, planned);
+        for (size_t i = 0; i < planned; i++) {
+            struct meeting *meeting = &meetings[meeting_of[i]];
+            if (!turn)
+                keep(&measured[meeting_of[i]], &trials[i], 0);
+            meeting->score = !trial_counts(&trials[i])   ? NOT_HELD
+                             : !trial_worked(&trials[i]) ? FAILED
+                                                         : trial_mbit(&measured[meeting_of[i]]);
+            for (int side = 0; side < 2 && meeting->score != NOT_HELD; side++)
+                file_trial(fabric, &trials[i], side);
+            trial_free(&trials[i]);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (int side = 0; side < 2 && meetings[i].score >= WORKS; side++)
+            if (meetings[i].score > meetings[i].ends[side]->best)
+                keep(&file_of(fabric, meetings[i].ends[side])->fastest, &measured[i], side);
+        trial_free(&measured[i]);
+    }
+    free(meeting_of);
+    free(measured);
+    free(trials);
+}
+
+/* Repeats from host memory */
+
+static void hold_from_host(void *context, struct meeting *meetings, size_t count)
+{
+    struct fabric *fabric = context;
+    struct trial *trials = run_from_host(fabric, meetings, count, MEASURE, GID_ROUTED);
+    for (size_t i = 0; i < count; i++) {
+        if (trial_counts(&trials[i]))
+            keep(&file_of(fabric, meetings[i].ends[0])->from_host, &trials[i], 0);
+        trial_free(&trials[i]);
+    }
+    free(trials);
+}
+
+static void repeat_from_host(struct fabric *fabric)
+{
+    struct meetings meetings = {0};
+    FOR_EACH(end, fabric->tournament.ends) {
+        struct end *partner = witness(end, end->best >= WORKS ? fabric->least : WORKS);
+        if (partner && end->best < fabric->least)
+            PUSH(meetings.list, (struct meeting){.ends = {end, partner}});
+    }
+    hold_in_rounds(&fabric->tournament, &meetings, hold_from_host);
+}
+
+/* Two thirds, so that a link at half its rate fails. */
+static int least_mbit(int median)
+{
+    double by_median = median * 2.0 / 3, by_option = fixture_settings.least_gbit * 1000;
+    double least = by_median > by_option ? by_median : by_option;
+    return least >= INT_MAX ? INT_MAX : (int)least + ((int)least < by_option);
+}
+
+static void fabric_free(struct fabric *fabric)
+{
+    FOR_EACH(end, fabric->tournament.ends) {
+        struct file *file = file_of(fabric, end);
+        ruling_free(&file->own);
+        trial_free(&file->fastest);
+        trial_free(&file->last_failure);
+        trial_free(&file->wrong_bytes);
+        trial_free(&file->from_host);
+        free(file->reach);
+    }
+    for (size_t node = 0; node < conductor_node_count(fabric->stage.conductor); node++)
+        ruling_free(&fabric->absent[node]);
+    free(fabric->absent);
+    free(fabric->files);
+    tournament_free(&fabric->tournament);
+}
+
+void fabric_conduct(struct conductor *conductor, const struct options *options)
+{
+    double timeout = options->settings.timeout > 0 ? options->settings.timeout : DEFAULT_TIMEOUT_S;
+    struct fabric fabric = {.stage = {conductor, options->seed, timeout},
+                            .tournament = {.hold = hold_meetings, .context = &fabric}};
+    struct tournament *tournament = &fabric.tournament;
+    conductor_show(conductor, "fabric: preparing");
+    list_ends(&fabric);
+    ask_every_end(&fabric, PREPARE);
+
+    fabric.purpose = "transfers";
+    meet_partners(tournament, options->partners ? options->partners : DEFAULT_PARTNERS);
+    fabric.purpose = "placing faults";
+    retest_suspects(tournament, WORKS);
+    retest_pairs(tournament);
+
+    fabric.median = median_score(tournament);
+    fabric.least = least_mbit(fabric.median);
+    fabric.purpose = "measuring slow rails again";
+    if (fabric.least > WORKS)
+        retest_suspects(tournament, fabric.least);
+
+    fabric.purpose = "finding causes";
+    repeat_from_host(&fabric);
+    trace_cables(&fabric);
+    fabric.purpose = "which rails reach which";
+    survey_rails(&fabric);
+
+    ask_every_end(&fabric, RELEASE);
+    report_fabric(&fabric);
+    fabric_free(&fabric);
+}

@@ -1,0 +1,112 @@
+/* Small messages from host memory between different rails. */
+#include <stdlib.h>
+
+#include "tools/gdrcheck/fabric/fabric.h"
+
+struct ports {
+    ARRAY(struct end *) list;
+};
+
+static unsigned char *reach_of(const struct fabric *fabric, const struct end *end, unsigned rail)
+{
+    return &file_of(fabric, end->port)->reach[rail];
+}
+
+static void hold_surveys(void *context, struct meeting *meetings, size_t count)
+{
+    struct fabric *fabric = context;
+    struct trial *trials = run_from_host(fabric, meetings, count, PROBE_ONLY, GID_ROUTED);
+    for (size_t i = 0; i < count; i++) {
+        for (int side = 0; side < 2 && trial_counts(&trials[i]); side++) {
+            unsigned char *reach =
+                reach_of(fabric, meetings[i].ends[side], meetings[i].ends[!side]->rail);
+            *reach = *reach == REACHED || trial_worked(&trials[i]) ? REACHED : UNREACHED;
+        }
+        trial_free(&trials[i]);
+    }
+    free(trials);
+}
+
+/* Each port of one rail gets a port of the other, on another node. None is used many times. */
+static void plan_surveys(const struct fabric *fabric, struct meetings *meetings,
+                         const struct ports *from, const struct ports *to)
+{
+    enum { MOST_TURNS = 3 };
+    size_t count = to->list.count, cursor = count / 2;
+    FOR_EACH(port, from->list) {
+        if (cursor >= MOST_TURNS * count || *reach_of(fabric, *port, to->list.items[0]->rail))
+            continue;
+        struct end *other = to->list.items[cursor++ % count];
+        if (other->node == (*port)->node)
+            other = to->list.items[cursor++ % count];
+        if (other->node == (*port)->node)
+            continue;
+        *reach_of(fabric, *port, other->rail) = *reach_of(fabric, other, (*port)->rail) =
+            REACH_PLANNED;
+        PUSH(meetings->list, (struct meeting){.ends = {*port, other}});
+    }
+}
+
+void survey_rails(struct fabric *fabric)
+{
+    unsigned rails = fabric->tournament.rails;
+    struct ports *working = allocate((rails + 1) * sizeof *working);
+    FOR_EACH(end, fabric->tournament.ends) {
+        if (end == end->port)
+            file_of(fabric, end)->reach = allocate(rails);
+        if (end->withdrawn || end->best < WORKS || *reach_of(fabric, end, end->rail))
+            continue;
+        *reach_of(fabric, end, end->rail) = REACHED;
+        PUSH(working[end->rail].list, end);
+    }
+    struct meetings meetings = {0};
+    for (unsigned first = 0; first < rails; first++)
+        for (unsigned second = 0; second < rails; second++)
+            if (first != second)
+                plan_surveys(fabric, &meetings, &working[first], &working[second]);
+    hold_in_rounds(&fabric->tournament, &meetings, hold_surveys);
+    for (unsigned rail = 0; rail < rails; rail++)
+        free(working[rail].list.items);
+    free(working);
+}
+
+static void hold_traces(void *context, struct meeting *meetings, size_t count)
+{
+    struct fabric *fabric = context;
+    struct trial *trials = run_from_host(fabric, meetings, count, PROBE_ONLY, GID_ON_LINK);
+    for (size_t i = 0; i < count; i++) {
+        struct evidence *evidence = &file_of(fabric, meetings[i].ends[0])->evidence;
+        unsigned rail = meetings[i].ends[1]->rail;
+        if (trial_worked(&trials[i]) && rail == meetings[i].ends[0]->rail) {
+            evidence->reaches_own_rail = true;
+        } else if (trial_worked(&trials[i])) {
+            evidence->reaches_other_rail = true;
+            evidence->other_rail = rail;
+        }
+        trial_free(&trials[i]);
+    }
+    free(trials);
+}
+
+static bool is_silent(const struct fabric *fabric, const struct end *end)
+{
+    const struct trial *repeat = &file_of(fabric, end)->from_host;
+    return end->best == FAILED && was_held(repeat) && nothing_passed(repeat);
+}
+
+void trace_cables(struct fabric *fabric)
+{
+    struct meetings meetings = {0};
+    FOR_EACH(end, fabric->tournament.ends) {
+        if (!is_silent(fabric, end))
+            continue;
+        struct file *file = file_of(fabric, end);
+        FOR_EACH(other, fabric->tournament.ends) {
+            if (other->node == file->from_host.sides[1].end->node && other == other->port)
+                PUSH(meetings.list, (struct meeting){.ends = {end, other}});
+            if (other->node == end->node && other->port != end->port && is_silent(fabric, other))
+                file->evidence.silent_neighbour = other->nic;
+        }
+    }
+    hold_in_rounds(&fabric->tournament, &meetings, hold_traces);
+}
