@@ -51,7 +51,7 @@ def assert_is_dmabuf(answer, kind):
         ("--gpus 9 -- true", "from 0 to 8, not '9'"),
         ("--gpus -1 -- true", "not '-1'"),
         ("--gpus 1x -- true", "not '1x'"),
-        ("--guest 6.2 -- true", "6.1 or 6.12, not '6.2'"),
+        ("--guest 6.2 -- true", "6.1, 6.12 or 7, not '6.2'"),
         ("--guest 6.1 --nics 9 -- true", "from 0 to 8, not '9'"),
         ("--nics 1 -- true", "--nics needs --guest"),
         ("--no-peermem -- true", "--no-peermem needs --guest"),

@@ -17,6 +17,7 @@ const struct gpu_model gpu_models[MODEL_COUNT] = {
 const struct guest_kernel guest_kernels[GUEST_COUNT] = {
     [GUEST_6_1] = {"6.1", false},
     [GUEST_6_12] = {"6.12", true},
+    [GUEST_7] = {"7", false},
 };
 
 static const struct variable {

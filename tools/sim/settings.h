@@ -10,7 +10,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { MAX_GPUS = 8, MAX_NICS = 8, MAX_NODES = 4 };
-enum guest { GUEST_NONE, GUEST_6_1, GUEST_6_12, GUEST_COUNT };
+enum guest { GUEST_NONE, GUEST_6_1, GUEST_6_12, GUEST_7, GUEST_COUNT };
 
 enum model { MODEL_MI210, MODEL_MI300X, MODEL_COUNT };
 

@@ -21,7 +21,7 @@ else
 sim_objects = $(patsubst tools/sim/%.c,$(BUILD)/sim-objects/%.o,$(wildcard $(1:%=tools/sim/%.c)))
 
 SIM_SCRIPTS := $(addprefix $(BUILD)/sim/guest/, \
-	prepare unpack-kernel build-importer make-initramfs init kernel/rxe-dmabuf.c)
+	prepare private-apt.sh unpack-kernel build-importer make-initramfs init kernel/rxe-dmabuf.c)
 SIM_SUPPORT := $(addprefix $(BUILD)/sim/,libgdrcheck-sim.so libgdrcheck-faults.so guest/agent) \
 	$(SIM_SCRIPTS)
 SIM_SETTINGS := settings faults/catalogue

@@ -14,7 +14,7 @@ static const char help[] =
     "usage: gdrcheck-sim [--rocm PREFIX] [--gpus N] [--small-bar] [--no-svm]\n"
     "                    [--model mi210|mi300x] [--partitions N] [--integrated]\n"
     "                    [--fault NAME]\n"
-    "                    [--guest 6.1|6.12 [--nics N] [--no-peermem] [--nodes N]]\n"
+    "                    [--guest 6.1|6.12|7 [--nics N] [--no-peermem] [--nodes N]]\n"
     "                    -- COMMAND...\n"
     "       gdrcheck-sim --on HOST -- COMMAND...\n"
     "       gdrcheck-sim --rewire FAULT|none\n"
@@ -31,7 +31,7 @@ static const char help[] =
     "  --partitions N  split each mi300x into N, up to 8 in all\n"
     "  --integrated    the first GPU is part of the CPU\n"
     "  --guest SERIES  run in QEMU, on a Debian kernel with Soft-RoCE NICs: those of\n"
-    "                  6.12 import dma-bufs, those of 6.1 do not\n"
+    "                  6.12 import dma-bufs, those of 6.1 and 7 do not\n"
     "  --nics N        0 to 8 NICs in the guest; default: 1\n"
     "  --no-peermem    the guest cannot register VRAM by address\n"
     "  --nodes N       start 1 to 4 guests, n1 and up, joined rail to rail, and run\n"
@@ -101,7 +101,7 @@ static enum guest guest_named(const char *series)
     for (enum guest guest = GUEST_NONE + 1; guest < GUEST_COUNT; guest++)
         if (!strcmp(series, guest_kernels[guest].series))
             return guest;
-    die(STATUS_USAGE, "--guest takes 6.1 or 6.12, not '%s'", series);
+    die(STATUS_USAGE, "--guest takes 6.1, 6.12 or 7, not '%s'", series);
 }
 
 static enum model model_named(const char *name)
