@@ -31,6 +31,7 @@ def test_make_check_sim_passes_in_every_suite(tmp_path):
     for suite in ("memory", "hooks", "pointer", "managed", "dmabuf", "verbs", "gdr"):
         assert "pass" in {result["status"] for result in done.of_suite(suite)}
     assert done.results["gdr.route[rocm1,rxe0]"]["message"] == "verified by dmabuf and peermem"
+    assert [verdict["verdict"] for verdict in done.json["verdicts"]] == ["proven"] * 2
 
 
 def test_make_check_sim_starts_no_guest_for_cases_without_a_nic(tmp_path):

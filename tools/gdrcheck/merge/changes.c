@@ -68,7 +68,7 @@ struct changes changes_between(const struct facts *before, const struct facts *a
         const struct fact *fact = order < 0 ? &before->items[i - 1] : &after->items[j - 1];
         if (!order && same_answer(change.before, change.after))
             continue;
-        /* A case that skips observes nothing, which needs no line of its own. */
+        /* Observations that came or went with a change of status are not listed again. */
         if (order && fact->kind == FACT_OBSERVED && fact->name == changed_result)
             continue;
         if (fact->kind == FACT_OBSERVED)

@@ -9,7 +9,7 @@
 #include "tools/gdrcheck/merge/words.h"
 #include "tools/gdrcheck/options.h"
 
-/* Of each kind, for each group among many runs. Two runs are shown in full. */
+/* A group shows this many differences of each kind. Two runs are compared in full. */
 enum { MOST_LINES = 12 };
 
 static void say_member(const char *lead, const struct member *member)

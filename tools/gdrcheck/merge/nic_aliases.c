@@ -56,7 +56,7 @@ static int by_place(const void *left, const void *right)
     return order ? order : strverscmp(a->name, b->name);
 }
 
-/* In PCI order, less those whose name `except` has. */
+/* The NICs in PCI order, without those that have a name in `except`. NULL ends the list. */
 static struct saved_device **by_address(const struct device_list *nics,
                                         const struct device_list *except)
 {

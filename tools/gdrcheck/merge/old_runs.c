@@ -69,9 +69,9 @@ static void add_evidence(struct evidence *pair, const struct result *result)
     pair->paired |= is_transfer;
     if (same(result->name, "route"))
         pair->route = result;
-    if (is_transfer && result->status >= STATUS_XFAIL)
+    if (is_transfer && went_wrong(result))
         pair->failure = result;
-    if ((pair->route == result && result->status >= STATUS_XFAIL) ||
+    if ((pair->route == result && went_wrong(result)) ||
         has_name(ALL("port-down", "no-rc", "no-gid", "control-failed", "placement-unknown"),
                  result->cause))
         pair->obstacle = result->cause ? result->cause : "failed";

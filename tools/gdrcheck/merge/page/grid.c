@@ -50,7 +50,7 @@ static void put_cell(const struct page *page, const struct tally *sum, size_t wa
             tally_in_words(sum), sum->of[STATUS_PASS], sum->total);
 }
 
-/* From the state on. */
+/* The cells that follow the row's name. */
 static void put_cells(const struct page *page, struct columns *columns, const struct row *row)
 {
     const struct member *member = row->member;

@@ -112,6 +112,7 @@ static void put_versions(const struct page *page, const struct member *member)
     put(page, "<p class=faint>gdrcheck %s", member->saved.run.version);
     FOR_EACH(property, member->saved.properties)
         if (has_name(ALL("kernel", "simulation"), property->key) ||
+            starts_with(property->key, "environment.") ||
             has_name(ALL(".version", ".prefix"), strrchr(property->key, '.')))
             put(page, " · %s %s", property->key, property->value);
     put(page, " · seed %z · %s</p>", (size_t)member->saved.run.seed, member->path);
