@@ -135,6 +135,9 @@ ROUTES = ["gdr.route[rocm1,mlx5_0]", "gdr.route[rocm1,mlx5_1]"]
       for verdict in ("possible", "unknown", "impossible", "failed", "of a later release")),
     (with_verdicts(node("n"), **{"0000:85:00.0": "possible"}), "unproven", 0),
     (node("n", verdicts=[]), "unproven", 0),
+    (fabric_node("n"), "passed", 0),
+    *((changed(fabric_node("n"), "fabric.transfer[rocm0,mlx5_0]", status=status), "unproven", 0)
+      for status in ("skip", "xfail")),
     (changed(node("n"), WRITE, status="fail", cause="check"), "failed", 1),
     (changed(node("n", simulated=True), WRITE, status="error", cause="crash"), "failed", 1),
 ])
@@ -176,6 +179,8 @@ def test_each_bad_node_nic_and_cause_has_one_line(tmp_path):
     done = report(*save(
         tmp_path, warned(fabric_node("n1", reach="same-rail")), warned(fabric_node("n2")), two_nics,
         many_results, dead_node("n5"), dead_node("n6"), with_verdicts(node("n7"), rocm1="unknown"),
+        changed(fabric_node("n8"), "fabric.transfer[rocm0,mlx5_0]", status="skip",
+                cause="no-partner"),
     ))
     summary, lines = done.stdout.split("\n\n")
     assert summary.endswith("\nfabric.rails: the reach is same-rail")
@@ -186,6 +191,7 @@ def test_each_bad_node_nic_and_cause_has_one_line(tmp_path):
         "failed: n4 ibp2 (check): gdr.route[rocm0,ibp2] and 1 more: no route works",
         "failed: n5,n6 (no-answer): harness.node: no answer in 60 s",
         "unproven: n7 mlx5_1 (unknown): rocm1: the reason for rocm1",
+        "unproven: n8 mlx5_0 (no-partner): fabric.transfer[rocm0,mlx5_0]",
         "warning: n1,n2: node.pcie_acs: a bridge redirects",
     ]
 

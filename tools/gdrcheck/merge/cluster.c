@@ -6,9 +6,20 @@
 #include "tools/gdrcheck/merge/nic_aliases.h"
 #include "tools/gdrcheck/options.h"
 
+bool is_failure(const struct result *result)
+{
+    return result->status >= STATUS_FAIL;
+}
+
 bool is_warning(const struct result *result)
 {
     return result->status == STATUS_SKIP && same(result->cause, "warning");
+}
+
+bool is_unproven_link(const struct result *result)
+{
+    return (result->status == STATUS_SKIP || result->status == STATUS_XFAIL) &&
+           same(result->suite, "fabric") && same(result->name, "transfer");
 }
 
 bool has_problems(const struct member *member)
@@ -26,6 +37,9 @@ static enum state state_of(const struct member *member)
         return STATE_SIMULATED;
     if (!member->proven_gpus || member->proven_gpus < member->saved.verdicts.count)
         return STATE_UNPROVEN;
+    FOR_EACH(result, member->saved.run.results)
+        if (is_unproven_link(result))
+            return STATE_UNPROVEN;
     return member->warnings ? STATE_WARNING : STATE_PASSED;
 }
 

@@ -40,8 +40,12 @@ struct member_list {
 void cluster_load(struct cluster *cluster, const struct selection *files);
 void cluster_free(struct cluster *cluster);
 
+/* A failure or an error. */
+bool is_failure(const struct result *result);
 /* A finding of the node suite that is neither right nor surely wrong. Its status is a skip. */
 bool is_warning(const struct result *result);
+/* A transfer between nodes that was skipped, or failed as expected. No verdict covers those. */
+bool is_unproven_link(const struct result *result);
 /* Whether it has a failure or an error, which every incomplete run has. */
 bool has_problems(const struct member *member);
 

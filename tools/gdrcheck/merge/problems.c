@@ -29,11 +29,12 @@ static bool share_a_line(const struct problem *a, const struct problem *b)
            (a->device || same(a->cause, CAUSE_CANCELLED));
 }
 
-static void add_results(struct problems *all, const struct member *member, enum state state)
+static void add_results(struct problems *all, const struct member *member, enum state state,
+                        bool (*belongs)(const struct result *))
 {
     size_t first = all->count;
     FOR_EACH(result, member->saved.run.results) {
-        if (state == STATE_WARNING ? !is_warning(result) : result->status < STATUS_FAIL)
+        if (!belongs(result))
             continue;
         struct problem line = line_for(result, state);
         size_t at = first;
@@ -106,11 +107,13 @@ struct problems problems_of(const struct cluster *cluster)
 {
     struct problems all = {0};
     FOR_EACH(member, cluster->members) {
-        if (has_problems(member))
-            add_results(&all, member, STATE_FAILED);
-        else
+        if (has_problems(member)) {
+            add_results(&all, member, STATE_FAILED, is_failure);
+        } else {
             add_unproven_gpus(&all, member);
-        add_results(&all, member, STATE_WARNING);
+            add_results(&all, member, STATE_UNPROVEN, is_unproven_link);
+        }
+        add_results(&all, member, STATE_WARNING, is_warning);
     }
     if (all.count)
         join_equal_lines(&all);

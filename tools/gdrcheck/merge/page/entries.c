@@ -215,11 +215,6 @@ static void put_section(const struct page *page, const char *id, const char *hea
     free(occurrences.items);
 }
 
-static bool is_failure(const struct result *result)
-{
-    return result->status >= STATUS_FAIL;
-}
-
 static bool is_expected_failure(const struct result *result)
 {
     return result->status == STATUS_XFAIL;
