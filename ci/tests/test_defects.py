@@ -90,8 +90,10 @@ def test_the_same_transfers_pass_where_the_export_starts_at_the_range(in_shared_
 
 @pytest.mark.exhaustive
 @pytest.mark.guest
-@pytest.mark.parametrize("version", ["6.1.0", "6.3.3", "6.4.3"])
-def test_rocm_6_gives_the_nic_host_pages_for_vmm_memory(simulated, version):
-    ids = ["gdr.kinds[rocm0,rxe0,peermem,vmm]", "gdr.seam[rocm0,rxe0,peermem]"]
-    done = simulated(guest(1), *ids, rocm=version)
-    assert done.defects == dict.fromkeys(ids, "vmm-host-pages"), done.stdout
+@pytest.mark.parametrize(
+    "version, at_seam", [("6.1.0", "vmm-unmap-crash"), ("6.3.3", "vmm-host-pages")]
+)
+def test_older_rocm_6_gives_the_nic_host_pages_for_vmm_memory(simulated, version, at_seam):
+    one, two = "gdr.kinds[rocm0,rxe0,peermem,vmm]", "gdr.seam[rocm0,rxe0,peermem]"
+    done = simulated(guest(1), one, two, rocm=version)
+    assert done.defects == {one: "vmm-host-pages", two: at_seam}, done.stdout

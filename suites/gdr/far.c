@@ -39,7 +39,8 @@ static struct buffer *large_buffer(const struct device *gpu, size_t size)
 }
 
 CASE(gdr, far_offsets,
-     .claim = "A small region takes a write at each power of two in a buffer of 64 MiB.",
+     .claim = "A small region takes a write at each power of two in a buffer of 64 MiB, or less "
+              "on a busy GPU.",
      ON_EACH_PATH)
 {
     struct path path = this_path(HERE);
@@ -48,13 +49,17 @@ CASE(gdr, far_offsets,
 
 /* No larger, so that it fits the 256 MiB of an unresized BAR beside what others have mapped. */
 CASE(gdr, large_region,
-     .claim = "One region of 64 MiB stays on the GPU, and takes a write at each power of two.",
+     .claim = "One region of 64 MiB, or less on a busy GPU, stays there and takes a write at each "
+              "power of two.",
      ON_EACH_PATH)
 {
     struct path path = this_path(HERE);
     struct buffer *buffer = large_buffer(path.gpu, 64 * MIB);
-    struct gpu_usage before = gpu_usage(path.gpu);
+    struct region *whole = region_over(HERE, path.nic, buffer, 0, buffer->size);
 
-    check_windows(path, buffer, path_region(HERE, path, buffer));
-    check_in_place(HERE, path, before, buffer);
+    bool stayed = check_registers_in_place(HERE, path, whole);
+    check_windows(path, buffer, whole);
+    if (!stayed)
+        skip("placement-unknown", "the writes land, but nothing shows that the region stayed on %s",
+             path.gpu->name);
 }

@@ -45,7 +45,9 @@ static struct obstacle try_route(struct path path)
     struct region *back = region_new(HERE, path.nic, target_new(HERE, HOST, MEMORY_PLAIN, LENGTH));
     struct region *gpu = region_over(HERE, path.nic, target_inside_block(path.gpu), 0, SIZE);
     struct gpu_usage before = gpu_usage(path.gpu);
-    struct answer answer = path_register(HERE, path, gpu);
+    struct answer answer = path_register_and_look(HERE, path, gpu, BLOCK, &obstacle);
+    if (obstacle.message)
+        return obstacle;
     if (!answer.code)
         answer = transfer_verified(HERE, link,
                                    (struct transfer){RDMA_WRITE, gpu, OFFSET, out, 0, LENGTH});
@@ -57,7 +59,7 @@ static struct obstacle try_route(struct path path)
             .message = scratch_text(HERE, "%s gave %s", answer.call, answer.name(answer.code)),
             .is_fault = true,
             .breaks_jobs = true};
-    /* A NIC that maps on demand has the buffer moved only at the first transfer. */
+    /* A NIC that pages on demand maps the buffer again for a transfer, which may move it too. */
     obstacle = path_placement(HERE, path, before, BLOCK);
     MUST(deregister(HERE, gpu));
     return obstacle;

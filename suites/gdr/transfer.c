@@ -168,13 +168,13 @@ CASE(gdr, kinds,
     const struct range ranges[] = {{4099, 9000}};
     struct path path = this_path(HERE);
     enum memory_kind kind = this_kind(HERE);
-    struct buffer *block = buffer_new(HERE, path.gpu, kind, 2 * MIB);
-    struct gpu_usage before = gpu_usage(path.gpu);
     if (kind == MEMORY_VMM || kind == MEMORY_PEERABLE)
-        skip_unless_registers(path, block, 0, 64 * KIB,
+        skip_unless_registers(path, buffer_new(HERE, path.gpu, kind, 2 * MIB), 0, 64 * KIB,
                               scratch_text(HERE, "%s memory", kind_name(kind)));
-    struct region *region = register_range(path, block, 0, 64 * KIB);
-    check_in_place(HERE, path, before, block);
+    /* A block of its own, since the trial above may have moved that one already. */
+    struct region *region =
+        region_over(HERE, path.nic, buffer_new(HERE, path.gpu, kind, 2 * MIB), 0, 64 * KIB);
+    check_registers_in_place(HERE, path, region);
     CHECK_OK(deregister(HERE, region));
 
     check_directions(path, RDMA_WRITE, kind, ranges, COUNT(ranges));

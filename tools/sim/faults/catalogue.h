@@ -103,7 +103,7 @@
     X(COMPLETION_LOST, VERBS, "no completion ever comes") \
     X(PEERMEM_REFUSED, VERBS, "GPU memory cannot be registered by address") \
     X(IMPORT_MOVES_BUFFER, VERBS, "an imported buffer is moved to host memory") \
-    X(IMPORT_MOVES_LARGE, VERBS, "an imported buffer over 16 MiB is moved to host memory") \
+    X(IMPORT_MOVES_LARGE, VERBS, "an imported buffer over 16 MiB leaves VRAM until the GPU runs") \
     X(IMPORT_MOVES_COHERENT, VERBS, "imported coherent or uncached memory is moved to the host") \
     X(IMPORT_BAD_KEY, VERBS, "the remote key of an imported buffer does not work") \
     X(IMPORT_LEAKS_FD, VERBS, "each import leaves a descriptor open") \

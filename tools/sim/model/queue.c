@@ -5,6 +5,7 @@
 #include <linux/kfd_ioctl.h>
 #include <signal.h>
 
+#include "tools/sim/model/buffer.h"
 #include "tools/sim/model/driver.h"
 #include "tools/sim/model/memory.h"
 #include "tools/sim/model/packet.h"
@@ -33,6 +34,7 @@ static enum progress run_next_packet(const struct queue *queue)
         return PACKET_WAITING;
     struct ring ring = {queue->gpu, gpu_bytes(queue->gpu, queue->ring, queue->ring_size),
                         queue->ring_size, read};
+    buffers_restore();
     return ring.bytes ? queue->run_packet(&ring) : PACKET_FAULTED;
 }
 
