@@ -42,7 +42,7 @@ endif
 # A lane with programs or targets of its own adds them in a file here.
 include $(wildcard ci/make/*.mk)
 
-.PHONY: bench test test-all test-fast test-programs print-tidy-flags
+.PHONY: bench test test-all test-fast test-unsanitized test-programs print-tidy-flags
 test-programs: all $(TEST_PROGRAMS)
 
 # Named, or under xdist the first process would not load conftest.py, which prints the totals.
@@ -54,8 +54,11 @@ test test-all: PROJECT_CFLAGS += -Werror
 test: test-programs
 	@$(PYTEST) $(ALL_TESTS)
 
-test-all: test-programs
+test-unsanitized: test-programs
 	@$(PYTEST) -m '' $(ALL_TESTS)
+
+test-all: test-programs
+	@ci/add-totals '$(MAKE) -s test-unsanitized' '$(MAKE) -s test-sanitized'
 
 # These mostly wait.
 test-fast: TEST_JOBS = $(shell echo $$((2 * $$(nproc))))

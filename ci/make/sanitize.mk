@@ -16,8 +16,8 @@ UNSANITIZED_FILES += simulator
 UNSANITIZED_TESTS := test_6_12_imports or test_6_1_has or keeps_its_surroundings
 # These limits starve the sanitizer itself.
 UNSANITIZED_TESTS += or (test_abuse_limits and (descriptors or address_space or data_size))
-# The runtime loads the system's libstdc++ first, which is too old for that ROCm.
-UNSANITIZED_TESTS += or (test_with_rocm_installed and 6.3.3)
+# The runtime loads the system's libstdc++ first, which is too old for a ROCm from elsewhere.
+UNSANITIZED_TESTS += or (test_with_rocm_installed and not 5.2.3)
 # That case ends its main thread, so all that the stack held looks lost.
 UNSANITIZED_TESTS += or thread_exit
 

@@ -87,6 +87,10 @@ def exhaustive_unless(wanted, *values, id=None, marks=()):
     return pytest.param(*values, id=id, marks=[*marks, *[pytest.mark.exhaustive] * (not wanted)])
 
 
+# The newest, and the system's own, whose HIP 5 differs most from it.
+EACH_ROCM = [exhaustive_unless(one in (DEFAULT_ROCM, "5.2.3"), one) for one in ROCM_VERSIONS]
+
+
 def environment(**changes):
     """This process's environment, less what would steer a run. None removes a variable."""
     steering = ("ROCM_PATH", "NO_COLOR", "SLURMD_NODENAME", "MAKEFLAGS", "MAKELEVEL", "ARGS")

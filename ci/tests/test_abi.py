@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROCM_VERSIONS, ROOT, built, cannot_run, rocm_prefix, run
+from support import EACH_ROCM, ROOT, built, cannot_run, rocm_prefix, run
 
 FOLDER = "fixtures/memory/rocm"
 
@@ -19,7 +19,7 @@ def compile_check(tree, version, build):
     return run("make", "-f", ROOT / "GNUmakefile", *words, cwd=tree)
 
 
-@pytest.mark.parametrize("version", ROCM_VERSIONS)
+@pytest.mark.parametrize("version", EACH_ROCM)
 def test_the_declarations_agree(version, tmp_path):
     done = compile_check(ROOT, version, tmp_path)
     assert done.returncode == 0, done.stderr

@@ -156,7 +156,10 @@ def lspci_says(listing, address, pattern):
 @pytest.mark.guest
 @pytest.mark.parametrize(
     "iommu, argument, status, domain",
-    [("intel-iommu", "intel_iommu=on", "warn", "DMA"), ("amd-iommu", "iommu=pt", "ok", "identity")],
+    [
+        ("intel-iommu", "intel_iommu=on", "warn", "DMA"),
+        pytest.param("amd-iommu", "iommu=pt", "ok", "identity", marks=pytest.mark.exhaustive),
+    ],
 )
 def test_the_pcie_readers_on_a_real_sysfs(tmp_path, iommu, argument, status, domain):
     need_root()

@@ -80,6 +80,7 @@ def test_6_1_has_only_peer_memory():
     }
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("series", ["6.1", "6.12"])
 def test_the_kernel_avoids_the_instruction_that_qemu_gets_wrong(series):
     done = simulate(*guest(series), "--", "grep", "^flags", "/proc/cpuinfo")

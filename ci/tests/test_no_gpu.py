@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reports import read_reports
-from support import BUILD, ROCM_VERSIONS, built, rocm_prefix, run
+from support import BUILD, EACH_ROCM, built, rocm_prefix, run
 
 GPU_SUITES = ["hooks", "pointer", "managed", "gdr"]
 
@@ -39,7 +39,7 @@ def test_make_check_writes_three_reports_and_leaves_none_of_an_earlier_run():
     assert not list(BUILD.glob("reports/gdrcheck.*"))
 
 
-@pytest.mark.parametrize("version", ROCM_VERSIONS)
+@pytest.mark.parametrize("version", EACH_ROCM)
 def test_with_rocm_installed(gdrcheck, version):
     prefix = rocm_prefix(version)
     done = gdrcheck(env={"ROCM_PATH": prefix})

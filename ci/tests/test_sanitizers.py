@@ -1,7 +1,4 @@
-"""The quickest tests on a build with ASan and UBSan. `make test-sanitized` runs the rest too."""
-
-import re
-import sys
+"""ci/sanitized, on a build with ASan and UBSan. `make test-sanitized` runs the other tests."""
 
 import pytest
 
@@ -9,23 +6,12 @@ from support import BUILD, built, make, need_clang_runtime, rocm_prefix, run
 
 pytestmark = pytest.mark.exhaustive
 
-LANES = ["units", "options", "supervisor", "properties", "doctor_sysroot"]
-
 
 @pytest.fixture(scope="module")
 def sanitized():
     need_clang_runtime("asan")
     make("sanitized-programs")
     return BUILD / "sanitized"
-
-
-def test_the_quickest_tests_pass(sanitized, tmp_path):
-    files = [f"ci/tests/test_{lane}.py" for lane in LANES]
-    tests = [sys.executable, "-B", "-m", "pytest", f"--basetemp={tmp_path}/inner", *files]
-    chosen = ["-m", "not (slow or valgrind)", "-k", "not thread_exit"]  # see sanitize.mk
-    done = run("ci/sanitized", *tests, *chosen, env={"BUILD": sanitized})
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"^[1-9]\d* passed, 0 failed", done.stdout, re.M)
 
 
 @pytest.mark.sim

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from support import BUILD, DEFAULT_ROCM, ROCM_VERSIONS, ROOT, built, environment, rocm_prefix, run
+from support import BUILD, DEFAULT_ROCM, EACH_ROCM, ROOT, built, environment, rocm_prefix, run
 
 pytestmark = pytest.mark.sim
 
@@ -177,7 +177,7 @@ def test_options_shape_the_node(options, gpus, description):
 
 
 @pytest.mark.parametrize("options", ["", "--gpus 8 --small-bar --no-svm"])
-@pytest.mark.parametrize("version", ROCM_VERSIONS)
+@pytest.mark.parametrize("version", EACH_ROCM)
 def test_each_rocm_is_found_by_name_and_copies(version, options):
     answer = ask(options.split(), "libraries", "copies", version=version)
     assert answer["copies"]
