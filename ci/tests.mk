@@ -25,7 +25,7 @@ $(BUILD)/tests/gdrcheck-%: $(BUILD)/objects/ci/tests/programs/%.o $(COMMAND_LINE
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
 
 $(BUILD)/tests/gdrcheck-perf_company: private PROJECT_LIBS += -Wl,--wrap=register_case
-TEST_PROGRAMS += $(BUILD)/tests/gdrcheck-perf_company
+TEST_PROGRAMS += $(BUILD)/tests/gdrcheck-perf_company $(BUILD)/tests/gdrcheck-scripted
 
 $(BUILD)/tests/lib%.so: ci/tests/programs/%.c
 	@mkdir -p $(@D)

@@ -22,7 +22,8 @@ struct runner {
     struct console *console;
     ARRAY(struct task) tasks;
     size_t settled;
-    struct result mishap; /* the first one; it joins the run last, when no pointer can go stale */
+    struct result
+        idle_death; /* the first one; it joins the run last, when no pointer can go stale */
 };
 
 /* A hash, so that a result's data does not depend on what else was selected. */
@@ -130,15 +131,15 @@ static void finish(void *context, size_t index, const struct outcome *outcome)
         conclude(runner, task);
 }
 
-static void mishap(void *context, const struct outcome *outcome)
+static void idle_worker_died(void *context, const struct outcome *outcome)
 {
     struct runner *runner = context;
-    if (runner->mishap.settled) {
+    if (runner->idle_death.settled) {
         free(outcome->output);
         return;
     }
-    result_settle(&runner->mishap, STATUS_ERROR, outcome->cause, outcome->message);
-    runner->mishap.output = outcome->output;
+    result_settle(&runner->idle_death, STATUS_ERROR, outcome->cause, outcome->message);
+    runner->idle_death.output = outcome->output;
 }
 
 static void show(void *context, const char *id, double seconds)
@@ -148,13 +149,13 @@ static void show(void *context, const char *id, double seconds)
     console_progress(runner->console, runner->settled, runner->tasks.count, id, seconds);
 }
 
-static void report_mishap(struct runner *runner)
+static void report_idle_death(struct runner *runner)
 {
     struct result *result = run_add(runner->run, SUITE_HARNESS, "idle_worker", NULL);
-    result_settle(result, STATUS_ERROR, runner->mishap.cause, runner->mishap.message);
-    result_keep_output(runner->run, result, runner->mishap.output);
-    runner->mishap.output = NULL;
-    result_free(&runner->mishap);
+    result_settle(result, STATUS_ERROR, runner->idle_death.cause, runner->idle_death.message);
+    result_keep_output(runner->run, result, runner->idle_death.output);
+    runner->idle_death.output = NULL;
+    result_free(&runner->idle_death);
 }
 
 static void run_stage(struct runner *runner, bool only_controls)
@@ -170,7 +171,7 @@ static void run_stage(struct runner *runner, bool only_controls)
                              .context = runner,
                              .describe = describe,
                              .finish = finish,
-                             .mishap = mishap,
+                             .idle_worker_died = idle_worker_died,
                              .show = show});
     console_update(runner->console, runner->run);
 
@@ -191,7 +192,7 @@ void run_cases(struct run *run, const struct run_settings *settings, struct cons
     run_stage(&runner, true);
     plan_apply_controls(run);
     run_stage(&runner, false);
-    if (runner.mishap.settled)
-        report_mishap(&runner);
+    if (runner.idle_death.settled)
+        report_idle_death(&runner);
     free(runner.tasks.items);
 }

@@ -101,12 +101,12 @@ def test_no_file_is_taken_for_absent_when_it_cannot_be_opened(sick_node, error):
     assert call > 20 and done.returncode == 1
 
 
-def test_the_same_in_a_case(tmp_path, sick_node):
+def test_the_same_in_a_run_is_an_error_in_its_reports(tmp_path, sick_node):
     env = {"LD_PRELOAD": built("tests/libstarved.so"), "NODE_ROOT": sick_node}
     env |= {"STARVE_WITH": errno.EMFILE, "STARVE_CALL": 10}
     done = run_reporting(tmp_path, built("tests/gdrcheck-rooted"), "node.peermem", env=env)
-    assert done.verdict("node.peermem") == ("error", "broken")
-    assert "Too many open files" in done.problems["node.peermem"]
+    assert done.verdict("discovery.node") == ("error", "broken")
+    assert "Too many open files" in done.problems["discovery.node"]
 
 
 @pytest.mark.sim

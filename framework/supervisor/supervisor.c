@@ -50,7 +50,7 @@ static void deliver(struct pool *pool, struct worker *worker, struct verdict ver
     if (worker->has_job)
         work->finish(work->context, worker->index, &outcome);
     else if (verdict.status != STATUS_PASS)
-        work->mishap(work->context, &outcome);
+        work->idle_worker_died(work->context, &outcome);
     free(verdict.message);
     worker->has_job = false;
     worker->previous_id = worker->job.id;

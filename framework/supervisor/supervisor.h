@@ -22,7 +22,7 @@ struct work {
     /* Once for each job that started. Jobs not started when the run is stopped get no call. */
     void (*finish)(void *context, size_t index, const struct outcome *outcome);
     /* A worker died, or would not die, while it had no job. */
-    void (*mishap)(void *context, const struct outcome *outcome);
+    void (*idle_worker_died)(void *context, const struct outcome *outcome);
     /* Optional; about ten times a second, with the job that has run longest. */
     void (*show)(void *context, const char *id, double seconds);
 };

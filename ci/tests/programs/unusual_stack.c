@@ -88,6 +88,10 @@ int hipMemGetHandleForAddressRange(void *fd, void *address, size_t size, int typ
 struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova,
                                  int fd, int access)
 {
+    if (quirk("imports-nothing") && fd >= 0) {
+        errno = EOPNOTSUPP;
+        return NULL;
+    }
     if (quirk("small-window") && length >= 16 * MIB) {
         errno = ENOMEM;
         return NULL;

@@ -133,7 +133,8 @@ int capture_command(struct options *options)
     const char *folder = options->selection.wanted.items[0].pattern;
     exit_on(capture_begin(folder));
 
-    struct diagnosis diagnosis = {.node = examine_node(NULL, NULL)};
+    /* With every NIC named, so that the capture also holds those that are judged only then. */
+    struct diagnosis diagnosis = {.node = examine_node(NULL, "*")};
     diagnosis.verdicts = judge_node(diagnosis.node, NULL, NULL);
     diagnose(&diagnosis);
     library_decisions(&diagnosis);

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "fixtures/gdr/pairs.h"
+#include "fixtures/node/files.h"
 #include "framework/inventory.h"
 #include "framework/memcheck.h"
 #include "framework/plan.h"
@@ -107,6 +108,20 @@ static const char *apply_list(struct options *options, const char *class)
     return problem && is_wanted(class, options) ? kept_text("--%s: %s", class, problem) : NULL;
 }
 
+/* A file that cannot be read is an error of the run, which still gets its reports. */
+static void examine(const struct options *options, struct run *run)
+{
+    char *problem = NULL;
+    catch_lack_of_resources(&problem);
+    examine_node(options->gpus, options->nics);
+    describe_run(run, options);
+    catch_lack_of_resources(NULL);
+    if (problem)
+        result_settle(run_add(run, SUITE_DISCOVERY, "node", NULL), STATUS_ERROR, CAUSE_BROKEN,
+                      problem);
+    free(problem);
+}
+
 /*
  * With devices missing from the inventory because discovery failed or was stopped, a name that
  * matches nothing is not the user's mistake, and the report matters more.
@@ -117,8 +132,7 @@ static void plan(struct options *options, struct run *run, bool inventory_is_who
     if (inventory_is_whole)
         refuse_missing_devices(options, missing_gpu, missing_nic);
     inventory_is_whole &= !missing_gpu && !missing_nic;
-    examine_node(options->gpus, options->nics);
-    describe_run(run, options);
+    examine(options, run);
 
     plan_cases(run, &options->selection);
     /* These results come from no case, and a pattern for them leaves out the node's own. */
