@@ -171,7 +171,6 @@ int cluster_command(struct options *options)
     folder_tidy(&session.folder);
     const char *refusal = common_refusal(&session);
     int status = refusal ? withdraw_runs(&session, refusal) : summarize(&session);
-    stop_unwatch();
     exit_on(flush_stdout());
     return stop_signal() ? EXIT_SIGNAL_BASE + stop_signal() : status;
 }

@@ -7,21 +7,38 @@
 #include "tools/gdrcheck/cluster/peer.h"
 #include "tools/gdrcheck/merge/saved_run.h"
 
-/* The last lines that the node printed, as one line of ASCII. The caller frees it. */
-static char *last_words(const struct peer *peer, int lines)
+/* The last complaint of gdrcheck itself, or NULL. */
+static const char *own_complaint(const char *tail)
 {
-    const char *tail =
-        peer->tails[1][strspn(peer->tails[1], "\n")] ? peer->tails[1] : peer->tails[0];
-    const char *end = tail + strlen(tail);
-    while (end > tail && end[-1] == '\n')
-        end--;
-    const char *start = end;
-    while (start > tail && (start[-1] != '\n' || --lines))
+    const char *last = NULL;
+    for (const char *at = tail; (at = strstr(at, "gdrcheck: ")); at++)
+        if (at == tail || at[-1] != '/')
+            last = at;
+    return last;
+}
+
+static const char *last_two_lines(const char *tail)
+{
+    const char *start = tail + strlen(tail);
+    while (start > tail && start[-1] == '\n')
         start--;
-    char *words = format_text("%.*s", (int)(end - start), start);
+    for (int lines = 2; start > tail && (start[-1] != '\n' || --lines);)
+        start--;
+    return start;
+}
+
+/* What best explains the node's end, as one line of ASCII. The caller frees it. */
+static char *last_words(const struct peer *peer)
+{
+    const char *noise = peer->tails[0], *errors = peer->tails[1];
+    /* A terminal on the node turns its errors into output. */
+    const char *own = own_complaint(errors) ? own_complaint(errors) : own_complaint(noise);
+    char *words = own ? format_text("%.*s", (int)strcspn(own, "\n"), own)
+                      : copy_text(last_two_lines(errors[strspn(errors, "\n")] ? errors : noise));
     for (char *c = words; *c; c++)
         if (*c < ' ' || *c > '~')
             *c = *c == '\n' ? ' ' : '?';
+    tidy_blanks(words);
     return words;
 }
 
@@ -29,7 +46,7 @@ static char *why_no_report(const struct session *session, struct peer *peer, int
 {
     const char *launcher = basename(session->launcher.words.items[0]);
     if (peer->status == EXIT_TROUBLE) {
-        char *said = last_words(peer, 1);
+        char *said = last_words(peer);
         peer->refusal = format_text("no node ran these arguments: %s", said);
         free(said);
     }
@@ -83,7 +100,7 @@ void judge_peer(struct session *session, struct peer *peer, int wait_status)
         folder_accept(&session->folder, peer->name);
         return;
     }
-    char *said = last_words(peer, 2);
+    char *said = last_words(peer);
     if (*said)
         append_text(&peer->trouble, ": %s", said);
     free(said);

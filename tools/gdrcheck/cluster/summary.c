@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "framework/supervisor/stop.h"
 #include "tools/gdrcheck/merge/host_list.h"
 #include "tools/gdrcheck/merge/lines.h"
 
@@ -128,6 +129,7 @@ int summarize(const struct session *session)
     int compared = runs.wanted.count > 1
                        ? run_into(compare_command, &(struct options){.selection = runs}, comparison)
                        : EXIT_SUCCESS;
+    stop_unwatch();
     struct cluster cluster;
     cluster_load(&cluster, &runs);
     bool passed = say_nodes(session, &cluster);

@@ -4,7 +4,7 @@
 
 #include "tools/gdrcheck/cluster/peer.h"
 
-/* Writes the merged reports, and prints the summary. Returns the exit status. */
+/* Writes the merged reports, stops watching signals, and prints the summary. Returns the status. */
 int summarize(const struct session *session);
 
 #endif
