@@ -75,5 +75,5 @@ def assert_only_lost(done, node, why):
     assert done.returncode == 1, done.stdout + done.stderr
     assert statuses(done) == {**dict.fromkeys(done.runs, {"pass"}), node: {"error"}}, done.stdout
     assert_no_answer(done, node, why)
-    assert f"ERROR  {node}  " in done.stdout
-    assert "2 of 3 nodes passed, 0 failed, 1 gave no answer" in done.stdout
+    assert done.stdout.startswith("1 of 3 nodes did not finish, ")
+    assert f": {node} (no-answer): harness.node: " in done.stdout

@@ -12,7 +12,7 @@ from gathered import (
     QUICK, Gathering, assert_all_pass, assert_no_answer, assert_only_lost, stand_in, statuses,
 )
 from slurm import wait_until
-from support import assert_no_strays, built
+from support import assert_no_strays, built, run
 
 NODES = ["n1", "n2", "n3"]
 MISBEHAVING = "tests/gdrcheck-misbehaving"
@@ -36,8 +36,9 @@ def gather(start):
 def test_the_folder_has_every_run_and_the_merged_reports(gather):
     done = gather(*QUICK)
     assert_all_pass(done, NODES)
-    assert done.stdout.startswith("3 of 3 nodes passed, 0 failed, 0 gave no answer\n")
-    assert not done.stderr
+    report = run(built("gdrcheck"), "report", *sorted(done.output.glob("nodes/*.json"))).stdout
+    assert "n1,n2,n3" in report and done.stdout.startswith(report) and not done.stderr
+    assert (done.output / "compare.txt").read_text().startswith("Group 1, 3 nodes")
     files = {str(path.relative_to(done.output)) for path in done.output.rglob("*")}
     assert files == {
         ".gdrcheck-slurm", "compare.txt", "gdrcheck.html", "gdrcheck.tap", "gdrcheck.xml", "nodes",
@@ -66,7 +67,7 @@ def test_arguments_and_expectations_of_any_size_and_bytes_arrive(gather, tmp_pat
     spy = {"n1": 'exec "$@" < <(tee got)'}
     done = gather(b"--ucx", odd, "--expect", tmp_path / "known", *QUICK, on=spy)
     assert_all_pass(done, NODES)
-    assert all("the last line" in run["results"][0]["message"] for run in done.runs.values())
+    assert all("the last line" in each["results"][0]["message"] for each in done.runs.values())
     assert b"\0--ucx\0" + odd + b"\0" in (tmp_path / "got").read_bytes()
 
 
@@ -80,8 +81,8 @@ def test_an_odd_path_suits_a_launcher_with_or_without_a_shell(gather, tmp_path, 
 
 def answer(change):
     """A node that sends its real run, less what the shell words `change` do to it."""
-    run = f'"$1" --format json --node "$node" {shlex.join(QUICK)} {change}'
-    return f'greet "$1"; send run "$({run})"; send status 0; exit'
+    real = f'"$1" --format json --node "$node" {shlex.join(QUICK)} {change}'
+    return f'greet "$1"; send run "$({real})"; send status 0; exit'
 
 
 @pytest.mark.parametrize(
@@ -203,9 +204,10 @@ def test_few_descriptors_mean_fewer_nodes_at_once(gather):
     assert done.returncode == 2 and "needs 92 open files, but the hard limit is 44" in done.stderr
 
 
-def test_a_report_that_cannot_be_written_is_trouble(gather):
-    done = gather(*QUICK, on={"n1": "mkdir out/gdrcheck.xml"})
-    assert done.returncode == 2 and "gdrcheck.xml" in done.stderr
+@pytest.mark.parametrize("name", ["gdrcheck.xml", "compare.txt", "nodes/n3.log"])
+def test_a_file_that_cannot_be_written_is_trouble(gather, name):
+    done = gather(*QUICK, "--fanout=1", on={"n1": f"mkdir out/{name}"})
+    assert done.returncode == 2 and f"{name}: Is a directory" in done.stderr
     assert statuses(done) == dict.fromkeys(NODES, {"pass"})
 
 

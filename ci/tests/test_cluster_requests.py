@@ -87,7 +87,7 @@ def test_nodes_that_die_hold_up_nobody(start):
     on = {"n2": "echo $$ >agent", "n3": "exit 3"}
     rounds = [[ask(), ask(1, shell="kill -KILL $(cat agent)", do="hang"), ask(2)], [ask(), ask(1)]]
     done = start(rounds, on=on, hosts="n[1-3]").wait()
-    assert served(done) == [1, 2] and "1 of 3 nodes passed, 0 failed, 2 gave no" in done.stdout
+    assert served(done) == [1, 2] and "2 of 3 nodes did not finish" in done.stdout
     assert_no_answer(done, "n2", "ended with SIGKILL")
     assert "round0: n3 gave no answer: launcher ended with status 3" in done.stdout
     assert "round1: n2 gave no answer" in done.stdout

@@ -61,8 +61,7 @@ def test_runs_from_a_checkout_in_a_batch_job(cluster, tmp_path):
     wait_until(lambda: not cluster.ask("squeue", "--noheader"), "the job's end")
     assert set(read_runs(tmp_path / f"gdrcheck-{job}")) == set(NODES)
     said = (tmp_path / "said").read_text()
-    assert "3 of 3 nodes passed" in said and "No GPU was tested on 3" in said
-    assert f"not every GPU has a verified transfer, on: {','.join(NODES)}\n" in said
+    assert f"unproven    {','.join(NODES)}\n" in said and "No GPU was tested on 3" in said
     assert said.endswith("status 0\n")
 
 
@@ -140,9 +139,9 @@ def test_a_fault_on_one_node_fails_that_node(gather, tmp_path):
     done = gather("memory.fill[rocm0,device]", "--require=gpu", on=on)
     assert done.returncode == 1, done.stdout + done.stderr
     assert statuses(done) == {"n1": {"pass"}, "n2": {"pass", "fail"}, ODD: {"pass"}}
-    assert "FAIL   n2  memory.fill[rocm0,device]: " in done.stdout
-    assert "2 of 3 nodes passed, 1 failed, 0 gave no answer\nSIMULATED: 3 " in done.stdout
-    assert "No GPU was tested" not in done.stdout and "not every GPU" not in done.stdout
+    assert "failed: n2 rocm0 (check): memory.fill[rocm0,device]: " in done.stdout
+    assert done.stdout.startswith("1 of 3 nodes failed, ") and "SIMULATED: 3 " in done.stdout
+    assert "No GPU was tested" not in done.stdout
     assert re.search(r"1 of 3 nodes differs.*: n2 \(see compare.txt\)", done.stdout)
     [failed] = failures_in_junit(tmp_path / "out/gdrcheck.xml")
     assert "n2" in failed and "fill[rocm0,device]" in failed
@@ -152,7 +151,7 @@ def test_a_fault_on_one_node_fails_that_node(gather, tmp_path):
 
 def test_a_failure_counts_whatever_the_status(gather):
     done = gather(*QUICK, on={"n2": '"$@" --require gpu; exit 0'})
-    assert done.returncode == 1 and "FAIL   n2  require.gpu: required 1 GPU" in done.stdout
+    assert done.returncode == 1 and "n2 (required): require.gpu: required 1" in done.stdout
 
 
 def test_an_earlier_run_never_passes_for_this_one(gather, bindir, tmp_path):

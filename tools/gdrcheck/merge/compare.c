@@ -3,11 +3,11 @@
 
 #include "framework/report/escape.h"
 #include "tools/gdrcheck/merge/changes.h"
+#include "tools/gdrcheck/merge/commands.h"
 #include "tools/gdrcheck/merge/groups.h"
 #include "tools/gdrcheck/merge/host_list.h"
 #include "tools/gdrcheck/merge/lines.h"
 #include "tools/gdrcheck/merge/words.h"
-#include "tools/gdrcheck/options.h"
 
 /* A group shows this many differences of each kind. Two runs are compared in full. */
 enum { MOST_LINES = 12 };
@@ -173,15 +173,20 @@ static bool compare_many(struct cluster *cluster)
     return agree;
 }
 
+bool compare_cluster(struct cluster *cluster)
+{
+    bool agree = cluster->members.count == 2 ? compare_two(cluster) : compare_many(cluster);
+    /* An incomplete run never agrees, since some of its cases did not run. */
+    return agree && !cluster->in_state[STATE_INCOMPLETE];
+}
+
 int compare_command(struct options *options)
 {
     if (options->selection.wanted.count < 2)
         exit_on(copy_text("compare needs two or more runs: gdrcheck compare A.json B.json..."));
     struct cluster cluster;
     cluster_load(&cluster, &options->selection);
-    bool agree = cluster.members.count == 2 ? compare_two(&cluster) : compare_many(&cluster);
-    /* An incomplete run never agrees, since some of its cases did not run. */
-    agree &= !cluster.in_state[STATE_INCOMPLETE];
+    bool agree = compare_cluster(&cluster);
     cluster_free(&cluster);
     exit_on(flush_stdout());
     return agree ? EXIT_SUCCESS : EXIT_FAILED;

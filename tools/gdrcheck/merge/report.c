@@ -4,19 +4,19 @@
 #include <sys/stat.h>
 
 #include "framework/report/file.h"
+#include "tools/gdrcheck/merge/commands.h"
 #include "tools/gdrcheck/merge/page/page.h"
 #include "tools/gdrcheck/merge/summary.h"
-#include "tools/gdrcheck/options.h"
 
 /* A report file hands its writer one run, so the writers of many find them here. */
-static struct cluster cluster;
+static struct cluster *cluster;
 static bool no_labels;
 
 static void write_merged(FILE *out, void (*write)(FILE *, const struct node_report *, size_t))
 {
     ARRAY(struct node_report) nodes = {0};
     struct texts labels = {0};
-    FOR_EACH(member, cluster.members) {
+    FOR_EACH(member, cluster->members) {
         const struct saved_run *saved = &member->saved;
         /* The label says "simulated", since most readers of JUnit drop properties. */
         const char *label =
@@ -45,7 +45,7 @@ static void write_all_as_tap(FILE *out, const struct run *unused)
 static void write_all_as_page(FILE *out, const struct run *unused)
 {
     (void)unused;
-    write_html_page(out, &cluster);
+    write_html_page(out, cluster);
 }
 
 /*
@@ -89,25 +89,20 @@ static void prepare(struct reports *reports, report_writer *writer, const char *
             exit_on(format_text("two reports would both be written to %s", path));
 }
 
-int report_command(struct options *options)
+int report_cluster(struct cluster *loaded, const struct options *options, bool *only_files)
 {
-    if (!options->selection.wanted.count)
-        exit_on(
-            copy_text("report needs one or more runs: gdrcheck report RUN.json... --html FILE"));
+    cluster = loaded;
     no_labels = options->no_labels;
-    if (no_labels && options->selection.wanted.count > 1)
-        exit_on(copy_text("--no-labels takes one run, since the names of several would collide"));
-    cluster_load(&cluster, &options->selection);
     struct reports reports = {0};
     prepare(&reports, write_all_as_junit, options->report_paths[FORMAT_JUNIT]);
     prepare(&reports, write_all_as_tap, options->report_paths[FORMAT_TAP]);
     prepare(&reports, write_all_as_page, options->html_path);
 
     int status = EXIT_SUCCESS;
-    FOR_EACH(member, cluster.members)
+    FOR_EACH(member, cluster->members)
         if (has_problems(member))
             status = EXIT_FAILED;
-    bool only_files = true;
+    *only_files = true;
     for (struct report_file *file = reports.files; file < reports.files + reports.count; file++) {
         char *problem = report_file_write(file, NULL);
         if (problem) {
@@ -115,13 +110,27 @@ int report_command(struct options *options)
             status = EXIT_TROUBLE;
         }
         free(problem);
-        only_files &= file->target != NULL;
+        *only_files &= file->target != NULL;
         report_file_free(file);
     }
+    return status;
+}
+
+int report_command(struct options *options)
+{
+    if (!options->selection.wanted.count)
+        exit_on(
+            copy_text("report needs one or more runs: gdrcheck report RUN.json... --html FILE"));
+    if (options->no_labels && options->selection.wanted.count > 1)
+        exit_on(copy_text("--no-labels takes one run, since the names of several would collide"));
+    static struct cluster loaded;
+    cluster_load(&loaded, &options->selection);
+    bool only_files;
+    int status = report_cluster(&loaded, options, &only_files);
     /* Otherwise standard output may be carrying a report. */
     if (only_files)
-        say_summary(&cluster);
-    cluster_free(&cluster);
+        say_summary(&loaded);
+    cluster_free(&loaded);
     exit_on(flush_stdout());
     return status;
 }
