@@ -259,8 +259,8 @@ def hosts_of(gather, tmp_path, given):
         (b"\xef\xbb\xbf# rack 1\r\n\r\n n1\xc2\xa0\r\nn[2-3] # new\rn4", "n1 n2 n3 n4"),
         (b"n1 slots=8 max_slots=8\nn2:8\nn3*8\nn3\n2001:db8::8\n", "n1 n2 n3 2001:db8::8"),
         (b"[gpu]\nn1 ansible_user=me\n[spare]\nn2\n", "n1 n2"),
-        (b'"n1",\n"n2";;\nn3, n4\n', "n1 n2 n3 n4"),
-        (b"n1 n2\tn3\n", "n1 n2 n3"),
+        (b'"n1",\n"n2";;\nn[3, 4]\n', "n1 n2 n3 n4"),
+        (b"n1, n2\tn3\n", "n1 n2 n3"),
     ],
 )
 def test_hosts_as_people_write_them(gather, tmp_path, given, names):
@@ -288,6 +288,7 @@ def test_hosts_as_people_write_them(gather, tmp_path, given, names):
         ("n1\n".encode("utf-16"), "save it as UTF-8"),
         (b"Hostname,rack\nn1,r1\n", 'hosts:1: "Hostname" looks like a heading'),
         (b"\n192.0.2.1 n1\n192.0.2.2 n2\n", 'hosts:2: "n1" follows a name'),
+        (b"n1,rack1\nn2,rack1\n", 'hosts:1: "rack1" follows a name'),
         (b"n1\npod/n2\n", 'hosts:2: "pod/n2" is not a host name'),
     ],
     ids=lambda value: str(value)[:20],

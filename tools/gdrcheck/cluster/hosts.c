@@ -117,26 +117,23 @@ static bool is_heading(const char *term)
     return false;
 }
 
-/* Several words on one line of many are a title, or columns such as those of /etc/hosts. */
+/* Several words on one line of many are a title, or columns as in /etc/hosts or a spreadsheet. */
 static char *parse_line(struct hosts *hosts, char *line, bool is_only_line)
 {
     char *problem = NULL;
     bool after_name = false;
-    for (char *word; !problem && (word = next_term(&line, " "));) {
+    for (char *term; !problem && (term = next_term(&line, " ,;\"")); after_name = true) {
         /* Open MPI's "slots=8" or a variable of Ansible. */
-        if (after_name && strchr(word, '='))
+        if (after_name && strchr(term, '='))
             return NULL;
-        if (after_name && !is_only_line && *word != ',')
+        if (after_name && !is_only_line)
             return format_text("\"%.80s\" follows a name; write one host on each line, and # "
                                "before a comment",
-                               word);
-        after_name = !strchr(",;", word[strlen(word) - 1]);
-        for (char *term; !problem && (term = next_term(&word, ",;\""));) {
-            drop_slots(term);
-            problem = !hosts->given && is_heading(term)
-                          ? format_text("\"%s\" looks like a heading; put # before it", term)
-                          : expand(hosts, "", term);
-        }
+                               term);
+        drop_slots(term);
+        problem = !hosts->given && is_heading(term)
+                      ? format_text("\"%s\" looks like a heading; put # before it", term)
+                      : expand(hosts, "", term);
     }
     return problem;
 }
