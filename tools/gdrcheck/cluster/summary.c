@@ -63,7 +63,7 @@ static void warn_of_missing_gpus(const struct cluster *cluster)
 {
     size_t count = 0;
     FOR_EACH(member, cluster->members)
-        count += !has_problems(member) && !member->gpus.count;
+        count += !has_problems(member) && !member->saved.gpus.count;
     if (count)
         say(TONE_WARNING, "No GPU was tested on %zu node%s; --require gpu makes that a failure.",
             count, plural(count));
