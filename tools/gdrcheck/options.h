@@ -29,8 +29,8 @@ struct options {
     struct selection selection;
     enum format format;
     const char *report_paths[FORMAT_COUNT], *html_path;
-    bool no_labels;
     const char *node;
+    bool no_labels;
     bool node_is_named;
     char *gpus, *nics; /* lists, or NULL for all */
     struct requirements requirements;
