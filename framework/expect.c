@@ -1,11 +1,14 @@
 #include "framework/expect.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "framework/pattern.h"
+#include "framework/registry.h"
+#include "framework/selection.h"
 
 #define FILE_LIMIT MIB
 
@@ -17,20 +20,89 @@ static bool fits_an_id(const char *pattern, size_t length)
     return true;
 }
 
-static const char *parse_line(struct expectations *expectations, char *line)
+static bool can_match(const struct expectations *expectations, const char *pattern)
 {
+    return expectations->can_match ? expectations->can_match(pattern)
+                                   : may_match_a_case(pattern) && brackets_can_match(pattern);
+}
+
+/* "[rocm0,device]" or "[pinned]", unlike "[JIRA-7]" or "[flaky]". */
+static bool looks_like_axes(const char *word)
+{
+    size_t length = *word == '[' ? strspn(word + 1, "abcdefghijklmnopqrstuvwxyz0123456789_:.") : 0;
+    if (*word != '[' || !word[length + 1] || !strchr("],*?", word[length + 1]))
+        return false;
+    char *first = format_text("%.*s", (int)length, word + 1);
+    bool is_device =
+        length && isdigit((unsigned char)first[length - 1]) && strspn(first, "0123456789") < length;
+    bool is_value = word[length + 1] != ']' || is_device;
+    FOR_EACH(axis, registry.axes)
+        is_value |= has_name(axis->values, first);
+    free(first);
+    return is_value;
+}
+
+/* Where the line before had its pattern and its reason. A tab counts as eight columns. */
+struct layout {
+    size_t indent, reason;
+    bool follows_entry, follows_star;
+};
+
+static size_t column_at(const char *line, const char *place)
+{
+    size_t column = 0;
+    for (; line < place; line++)
+        column = *line == '\t' ? column / 8 * 8 + 8 : column + 1;
+    return column;
+}
+
+/* What else the line could be than a pattern and its reason, or NULL. */
+static const char *other_meaning(const struct expectations *expectations, const char *pattern,
+                                 const char *reason, size_t indent, const struct layout *before)
+{
+    char *next = format_text("%.*s", (int)strcspn(reason, " "), reason);
+    bool next_is_pattern = strpbrk(next, ".[") || find_suite(next) || expectations->can_match;
+    next_is_pattern = next_is_pattern && can_match(expectations, next);
+    free(next);
+
+    bool only_stars = !pattern[strspn(pattern, "*")];
+    if (only_stars && (pattern[1] || reason[strlen(reason) - 1] == '*'))
+        return "this looks like a heading, and its stars would match everything; start it with #";
+    if (only_stars && next_is_pattern)
+        return "this looks like a bullet, and its * would match everything; remove the *";
+    if (before->follows_star)
+        return "the * of an earlier line matches everything; remove it if it is a bullet";
+    if (before->follows_entry && indent > before->indent &&
+        (indent >= before->reason || !strpbrk(pattern, ".*?[")))
+        return "this looks like the rest of the reason above; join the lines, or unindent it";
+    if (!strchr(pattern, '[') && looks_like_axes(reason))
+        return "the brackets would be part of the reason; remove the space before them";
+    return NULL;
+}
+
+static const char *parse_line(struct expectations *expectations, char *line, const char *place,
+                              struct layout *layout)
+{
+    const char *start = after_blanks(line);
+    size_t indent = column_at(line, start);
+    size_t reason_at = column_at(line, after_blanks(start + strcspn(start, " \t")));
     tidy_blanks(line);
-    if (!*line || *line == '#')
+    if (!*line || *line == '#') {
+        layout->follows_entry = false;
         return NULL;
+    }
     size_t length = strcspn(line, " ");
     if (!fits_an_id(line, length))
         return "the pattern has quotes or other characters that no id has";
     if (!line[length])
         return "the pattern has no reason after it; write PATTERN REASON";
 
-    PUSH(expectations->list, (struct expectation){format_text("%.*s", (int)length, line),
-                                                  copy_text(line + length + 1)});
-    return NULL;
+    struct expectation entry = {format_text("%.*s", (int)length, line),
+                                copy_text(line + length + 1), copy_text(place)};
+    PUSH(expectations->list, entry);
+    const char *mistake = other_meaning(expectations, entry.pattern, entry.reason, indent, layout);
+    *layout = (struct layout){indent, reason_at, true, same(entry.pattern, "*")};
+    return mistake;
 }
 
 char *expectations_parse(struct expectations *expectations, const char *name, const char *text,
@@ -42,14 +114,17 @@ char *expectations_parse(struct expectations *expectations, const char *name, co
         return format_text("%s: has NUL bytes, so it is binary or UTF-16; save it as UTF-8", name);
 
     char *lines = format_text("%.*s", (int)size, text), *problem = NULL;
+    struct layout layout = {0};
     size_t number = 1;
     for (char *line = lines, *next; *line && !problem; line = next, number++) {
         char *end = line + strcspn(line, "\r\n");
         next = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
         *end = '\0';
-        const char *mistake = parse_line(expectations, line);
+        char *place = format_text("%s:%zu", name, number);
+        const char *mistake = parse_line(expectations, line, place, &layout);
         if (mistake)
-            problem = format_text("%s:%zu: %s: %.80s", name, number, mistake, line);
+            problem = format_text("%s: %s: %.80s", place, mistake, line);
+        free(place);
     }
     free(lines);
     return problem;
@@ -77,11 +152,47 @@ const char *expected_reason(const struct expectations *expectations, const char 
     return NULL;
 }
 
+static const char *doubt_about(const struct expectations *expectations, const char *pattern,
+                               const struct run *run)
+{
+    size_t matched = 0, passed = 0, skipped = 0;
+    FOR_EACH(result, run->results)
+        if (result->spec && pattern_matches(pattern, result->id)) {
+            matched++;
+            passed += result->status == STATUS_PASS;
+            skipped += result->status == STATUS_SKIP;
+        }
+    if (!matched && !can_match(expectations, pattern))
+        return "can match no case";
+    return passed && passed + skipped == matched ? "expects failures, but its results passed"
+                                                 : NULL;
+}
+
+void expectations_review(const struct expectations *expectations, struct run *run)
+{
+    enum { MOST_NAMED = 20 };
+    char *doubts = NULL;
+    size_t count = 0;
+    FOR_EACH(line, expectations->list) {
+        const char *doubt = doubt_about(expectations, line->pattern, run);
+        if (doubt && count++ < MOST_NAMED)
+            append_text(&doubts, "%s%s: %.80s %s", doubts ? "; " : "", line->place, line->pattern,
+                        doubt);
+    }
+    if (count > MOST_NAMED)
+        append_text(&doubts, "; and %zu more lines", count - MOST_NAMED);
+    if (doubts)
+        result_settle(run_add(run, SUITE_HARNESS, "expect", NULL), STATUS_SKIP, CAUSE_WARNING,
+                      doubts);
+    free(doubts);
+}
+
 void expectations_free(struct expectations *expectations)
 {
     FOR_EACH(expectation, expectations->list) {
         free(expectation->pattern);
         free(expectation->reason);
+        free(expectation->place);
     }
     free(expectations->list.items);
     *expectations = (struct expectations){0};

@@ -34,6 +34,11 @@ bool pattern_matches(const char *pattern, const char *id)
            matches_start(pattern, id, strcspn(id, "."));
 }
 
+bool brackets_can_match(const char *pattern)
+{
+    return !strchr(pattern, '[') || strchr("]*?", pattern[strlen(pattern) - 1]);
+}
+
 bool pattern_may_match(const char *pattern, const char *id)
 {
     if (pattern_matches(pattern, id))

@@ -49,18 +49,22 @@ const char *selection_unmatched(const struct selection *selection)
     return NULL;
 }
 
+bool may_match_a_case(const char *pattern)
+{
+    bool may_match = false;
+    for (size_t i = 0; i < registry.cases.count && !may_match; i++) {
+        char *id =
+            format_text("%s.%s", registry.cases.items[i].suite, registry.cases.items[i].name);
+        may_match = pattern_may_match(pattern, id);
+        free(id);
+    }
+    return may_match;
+}
+
 const char *selection_misspelt_exclusion(const struct selection *selection)
 {
-    FOR_EACH(pattern, selection->excluded) {
-        bool may_match = false;
-        for (size_t i = 0; i < registry.cases.count && !may_match; i++) {
-            char *id =
-                format_text("%s.%s", registry.cases.items[i].suite, registry.cases.items[i].name);
-            may_match = pattern_may_match(*pattern, id);
-            free(id);
-        }
-        if (!may_match)
+    FOR_EACH(pattern, selection->excluded)
+        if (!may_match_a_case(*pattern))
             return *pattern;
-    }
     return NULL;
 }

@@ -23,5 +23,7 @@ bool selection_excludes(const struct selection *selection, const char *id);
 const char *selection_misspelt_exclusion(const struct selection *selection);
 /* The first pattern that has matched nothing, or NULL. */
 const char *selection_unmatched(const struct selection *selection);
+/* Whether it could match a result of some case, on some node. */
+bool may_match_a_case(const char *pattern);
 
 #endif

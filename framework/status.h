@@ -17,6 +17,7 @@ enum status { STATUS_PASS, STATUS_SKIP, STATUS_XFAIL, STATUS_FAIL, STATUS_ERROR,
 #define CAUSE_MEMCHECK "memcheck"
 #define CAUSE_CANCELLED "cancelled"
 #define CAUSE_EXPECTED "expected"
+#define CAUSE_WARNING "warning"
 #define CAUSE_DISCOVERY "discovery-failed"
 #define CAUSE_CONTROL "control-failed"
 #define CAUSE_DESELECTED "deselected"

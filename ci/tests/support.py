@@ -73,6 +73,13 @@ def built(name):
     return path
 
 
+def all_help():
+    """What --help says for gdrcheck and for each of its commands."""
+    general = run(built("gdrcheck"), "--help").stdout
+    commands = re.findall(r"^ +gdrcheck ([a-z]+)", general, re.M)
+    return general + "".join(run(built("gdrcheck"), name, "--help").stdout for name in commands)
+
+
 def rocm_prefix(version=DEFAULT_ROCM):
     skip_if_gone(f"rocm/{version}")
     prefix = Path("/usr") if ROCM_SOURCES[version] == "system" else CACHE / "rocm" / version

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import ROOT, built, need_tools, run
+from support import ROOT, all_help, built, need_tools, run
 
 
 def test_the_page_of_cases_is_current():
@@ -32,7 +32,8 @@ def entries_of(program):
 
 @pytest.mark.parametrize("program", ["gdrcheck", "gdrcheck-sim"])
 def test_the_man_page_has_the_options_of_help_and_no_others(program):
-    offered = set(re.findall(r"--[a-z][a-z-]*", run(built(program), "--help").stdout))
+    usage = all_help() if program == "gdrcheck" else run(built(program), "--help").stdout
+    offered = set(re.findall(r"--[a-z][a-z-]*", usage))
     assert "--help" in offered
     assert {entry for entry in entries_of(program) if entry.startswith("--")} == offered
 

@@ -166,9 +166,9 @@ def test_a_warning_fails_only_under_strict(tmp_path):
 
 def test_the_page_has_problems_first_and_then_the_matrix(tmp_path):
     Node(numa_balancing=1, peermem=None, **LARGE).build(tmp_path).write("dev/dri/renderD129", "EIO")
-    page = doctor("--sysroot", tmp_path, "--node", "n7").stdout
-    parts = ["doctor on n7", "FAIL gpu.access", "fix: ", "WARN numa_balancing", "mlx5_0  "]
-    places = [page.index(part) for part in parts + ["export UCX_ROCM_COPY_DMABUF=yes", "In order"]]
+    page = doctor("--sysroot", tmp_path, "--node", "n7", "--verbose").stdout
+    parts = ["doctor on n7", "FAIL gpu.access", "fix: ", "export UCX_ROCM_COPY_DMABUF="]
+    places = [page.index(part) for part in parts + ["WARN numa_balancing", "Routes", "In order"]]
     assert places == sorted(places)
     assert page.count("*dmabuf") == 7 and page.count("*none FAIL") == 1 and page.count(" down") == 8
 
@@ -191,7 +191,7 @@ def test_text_from_files_stays_text(tmp_path):
     done = diagnose("--sysroot", tmp_path)
     assert done.json["pairs"][0]["nic"] == 'a"\x1b[2J\n0'
     assert "-aG 'x; reboot' USER" in done.one("gpu.access", "/dev/kfd")["remedy"]
-    assert 'a"\\x1b[2J\\n0' in doctor("--sysroot", tmp_path).stdout
+    assert 'a"\\x1b[2J\\n0' in doctor("--sysroot", tmp_path, "--verbose").stdout
 
 
 @pytest.mark.parametrize(

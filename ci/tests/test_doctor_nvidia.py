@@ -56,7 +56,7 @@ def test_a_container_has_only_the_gpus_that_it_was_given(tmp_path):
 )
 def test_no_advice_is_meant_for_amdgpu(tmp_path, description):
     Node(nvidia=(0,), **description).build(tmp_path)
-    for form in ([], ["--brief"], ["--format=json"]):
+    for form in (["--verbose"], ["--brief"], ["--format=json"]):
         output = doctor("--sysroot", tmp_path, "--node=n", "--require=dmabuf", *form).stdout
         assert output and not re.findall("(?i)amdgpu|kfd|rocm|p2pdma|move_notify|dkms", output)
 
@@ -69,5 +69,5 @@ def test_each_of_two_vendors_is_judged_by_its_own_rules(tmp_path):
     assert (amd["routes"], amd["status"]) == ([], "fail")
     assert (nvidia["routes"], nvidia["status"]) == (["dmabuf", "peermem"], "ok")
     page = doctor("--sysroot", tmp_path).stdout
-    assert f"rocm0   {GPU}" in page and f"cuda0   {SECOND_GPU}" in page
+    assert f"rocm0    {GPU}" in page and f"cuda0    {SECOND_GPU}" in page
     assert diagnose("--sysroot", tmp_path, "--gpu=cuda0").problems == {}

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import ROOT, built, run
+from support import ROOT, all_help, built, run
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,8 @@ def test_expected_failures_still_run(misbehaving, tmp_path):
     cases = ["good.first", "bad.wrong_answer", "bad.crash", "bad.hostile_skip"]
     done = misbehaving(*cases, "--expect", expect)
     assert done.status == 0
-    assert sorted(done.statuses.values()) == ["pass", "skip", "xfail", "xfail"]
+    assert sorted(done.statuses.values()) == ["pass", "skip", "skip", "xfail", "xfail"]
+    assert "expect:3: good.first expects failures" in done.results["harness.expect"]["message"]
     assert re.match("a known defect: .*SIGSEGV", done.results["bad.crash"]["message"])
     assert "passed, though expected to fail: was once broken" in done.stdout
 
@@ -131,9 +132,37 @@ def test_list_gives_claims_and_needs_without_touching_the_node():
     assert "needs: gpu; gpu.export (" in text
 
 
+@pytest.mark.parametrize(
+    "command, own, foreign",
+    [
+        ("run", "--jobs", "--brief"),
+        ("list", "--exclude", "--jobs"),
+        ("doctor", "--brief", "--jobs"),
+        ("capture", "--help", "--format"),
+        ("compare", "--help", "--html"),
+        ("report", "--html", "--jobs"),
+        ("cluster", "--hosts", "--brief"),
+    ],
+)
+def test_each_command_has_its_own_help(command, own, foreign):
+    done = run(built("gdrcheck"), command, "--help")
+    assert done.returncode == 0 and re.match(rf"usage: gdrcheck \[?{command}", done.stdout)
+    assert f"\n  {own} " in done.stdout and f"\n  {foreign} " not in done.stdout
+
+
+@pytest.mark.sim
+def test_one_fault_is_one_block_of_text_and_another_is_another(simulated):
+    cases = ["memory.fill[rocm*", "memory.fill_large", "hooks.free_null[*relocation]"]
+    done = simulated(["--fault=fill-short"], *cases, "--gpu=rocm0", "--require=gpu=2")
+    assert len(done.problems) > 8 and done.stdout.count("repeat: ") <= 4
+    folded = sum(map(int, re.findall(r"and (\d+) more like it", done.stdout)))
+    assert folded + done.stdout.count("repeat: ") == len(done.problems)
+    assert "FAIL  require.gpu\n    result: required 2" in done.stdout
+
+
 def test_the_manual_has_every_option_and_cause():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = re.findall(r"^  (--[a-z-]+)", run(built("gdrcheck"), "--help").stdout, re.M)
+    options = re.findall(r"^  (--[a-z-]+)", all_help(), re.M)
     assert len(options) > 15 and not [option for option in options if f"`{option}" not in manual]
 
     folders = ("framework", "fixtures", "suites")

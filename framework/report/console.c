@@ -252,17 +252,68 @@ static void put_problem(const struct console *console, const struct result *resu
     free(command);
 }
 
+/* The message, less what differs between repeats of one fault: places, devices and numbers. */
+static char *shape_of(const struct result *result)
+{
+    const char *at = result->message ? result->message : "";
+    const char *end = strstr(at, "; the process had last finished");
+    char *shape = format_text("%d %s ", (int)result->status, result->cause);
+    const char *line = strstr(at, ".c:");
+    at = line && line < at + strcspn(at, " ") ? line : at;
+    for (size_t length; *at && (!end || at < end); at += length) {
+        length = strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789_");
+        bool varies = length && strcspn(at, "0123456789") < length;
+        for (size_t i = 0; i < result->cell.count; i++)
+            varies |= strlen(result->cell.at[i].value) == length &&
+                      starts_with(at, result->cell.at[i].value);
+        length += !length;
+        append_text(&shape, "%.*s", varies ? 1 : (int)length, varies ? "#" : at);
+    }
+    return shape;
+}
+
+static void put_repeats(const struct console *console, const struct result **repeats, size_t count)
+{
+    enum { MOST_IDS = 8 };
+    fprintf(console->out, "    and %zu more like it:\n", count);
+    if (count > MOST_IDS)
+        put_case_names(console, repeats, count);
+    for (size_t i = 0; count <= MOST_IDS && i < count; i++)
+        put_line(console, "      ", repeats[i]->id);
+}
+
+/* Those with messages of one shape are folded into the first. The reports have each whole. */
 static void put_problems(const struct console *console, const struct run *run, enum status best,
                          enum status worst, const char *heading, const struct closing_words *words)
 {
-    FOR_EACH(result, run->results) {
-        if (result->status < best || result->status > worst || is_grouped(result) || result->defect)
-            continue;
-        if (heading)
-            put_heading(console, heading);
-        heading = NULL;
-        put_problem(console, result, words);
+    struct problem {
+        const struct result *result;
+        char *shape;
+    };
+    ARRAY(struct problem) problems = {0};
+    FOR_EACH(result, run->results)
+        if (result->status >= best && result->status <= worst && !is_grouped(result) &&
+            !result->defect)
+            PUSH(problems, (struct problem){result, shape_of(result)});
+    if (problems.count)
+        put_heading(console, heading);
+
+    FOR_EACH(first, problems) {
+        ARRAY(const struct result *) repeats = {0};
+        for (struct problem *later = first + 1;
+             first->result && later < problems.items + problems.count; later++)
+            if (later->result && same(later->shape, first->shape)) {
+                PUSH(repeats, later->result);
+                later->result = NULL;
+            }
+        if (first->result)
+            put_problem(console, first->result, words);
+        if (repeats.count)
+            put_repeats(console, repeats.items, repeats.count);
+        free(repeats.items);
+        free(first->shape);
     }
+    free(problems.items);
 }
 
 /* Each defect once, where its first result is. */

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "fixtures/settings.h"
+#include "tools/gdrcheck/doctor/policy.h"
+#include "tools/gdrcheck/help.h"
 #include "tools/gdrcheck/values.h"
 
 enum { MOST_JOBS = 256, MOST_FANOUT = 999999, MOST_ROUNDS = 1000000, LONGEST_NODE_NAME = 255 };
@@ -118,6 +120,8 @@ static char *set_min_bandwidth(struct options *options, const char *value)
 
 static char *set_expect(struct options *options, const char *value)
 {
+    options->settings.expectations.can_match =
+        options->command == DOCTOR ? can_match_finding : NULL;
     exit_on(expectations_read(&options->settings.expectations, value));
     return NULL;
 }
@@ -180,6 +184,19 @@ static char *set_brief(struct options *options, const char *value)
 {
     (void)value;
     options->brief = true;
+    return NULL;
+}
+
+static char *set_verbose(struct options *options, const char *value)
+{
+    (void)value;
+    options->verbose = true;
+    return NULL;
+}
+
+static char *set_fail_on(struct options *options, const char *value)
+{
+    append_item(&options->fail_on, ",", value);
     return NULL;
 }
 
@@ -256,12 +273,18 @@ static char *show_version(struct options *options, const char *value)
     exit(EXIT_SUCCESS);
 }
 
-static char *show_help(struct options *options, const char *value);
+static char *show_help(struct options *options, const char *value)
+{
+    (void)value;
+    print_help(options->command, options->command_is_named);
+    exit_on(flush_stdout());
+    exit(EXIT_SUCCESS);
+}
 
-static const struct option known[] = {
+const struct option known_options[] = {
     {"exclude", "PATTERN", set_exclude, RUN | LIST, false, "leave these out; repeatable"},
     {"format", "FORMAT", set_format, RUN | LIST | DOCTOR, false,
-     "text, tap, junit or json on standard output"},
+     "text or json on standard output; for a run also tap or junit"},
     {"tap", "FILE", set_tap, RUN | REPORT, false, "write TAP 13; in a run, %h is the node's name"},
     {"junit", "FILE", set_junit, RUN | REPORT, false, "write JUnit XML"},
     {"json", "FILE", set_json, RUN, false, "write JSON"},
@@ -278,7 +301,9 @@ static const struct option known[] = {
      "fail a slower pair in the perf suite or --fabric"},
     {"strict", NULL, set_strict, RUN | DOCTOR, true,
      "fail on any finding but ok, in doctor and the node suite"},
-    {"expect", "FILE", set_expect, RUN, false, "known failures, as lines of PATTERN REASON"},
+    {"fail-on", "ID,...", set_fail_on, DOCTOR, false, "make the warnings of these findings fail"},
+    {"expect", "FILE", set_expect, RUN | DOCTOR, false,
+     "failures or findings to accept, as lines of PATTERN REASON"},
     {"no-known-defects", NULL, set_no_known_defects, RUN, true,
      "fail on the known defects of runtimes and libraries too"},
     {"timeout", "SECONDS", set_timeout, RUN | DOCTOR, true,
@@ -291,64 +316,40 @@ static const struct option known[] = {
     {"jobs", "N", set_jobs, RUN, false, "cases at once; default 1"},
     {"isolate", NULL, set_isolate, RUN, true, "a new process for every case"},
     {"seed", "N", set_seed, RUN, false, "of the data; default: random"},
-    {"sysroot", "DIR", set_sysroot, DOCTOR, false, "doctor: judge a capture, not this node"},
-    {"kconfig", "FILE", set_kconfig, DOCTOR, false, "doctor: judge a kernel config alone"},
-    {"brief", NULL, set_brief, DOCTOR, false, "doctor: one line, from static evidence"},
-    {"html", "FILE", set_html, REPORT, false, "report: write one self-contained page"},
+    {"sysroot", "DIR", set_sysroot, DOCTOR, false, "judge a capture, not this node"},
+    {"kconfig", "FILE", set_kconfig, DOCTOR, false, "judge a kernel config alone"},
+    {"brief", NULL, set_brief, DOCTOR, false, "one line, from static evidence"},
+    {"verbose", NULL, set_verbose, DOCTOR, false,
+     "also show every pair, each library and all that is in order"},
+    {"html", "FILE", set_html, REPORT, false, "write one self-contained page"},
     {"no-labels", NULL, set_no_labels, REPORT, false,
-     "report: leave the node out of the names in TAP and JUnit"},
+     "leave the node out of the names in TAP and JUnit"},
     {"hosts", "LIST", set_hosts, CLUSTER, false,
-     "cluster: as n[01-16], or @FILE; default: the Slurm allocation"},
+     "as n[01-16], or @FILE; default: the Slurm allocation"},
     {"launch", "COMMAND", set_launch, CLUSTER, false,
-     "cluster: runs a program on the host %h; default: srun, else ssh"},
+     "runs a program on the host %h; default: srun, else ssh"},
     {"output", "DIR", set_output, CLUSTER, false,
-     "cluster: where the reports go; default gdrcheck-JOBID or -TIME"},
-    {"fanout", "N", set_fanout, CLUSTER, false, "cluster: nodes at once; default 128"},
+     "where the reports go; default gdrcheck-JOBID or -TIME"},
+    {"fanout", "N", set_fanout, CLUSTER, false, "nodes at once; default 128"},
     {"gdrcheck", "PATH", set_remote_program, CLUSTER, false,
-     "cluster: the program on the nodes; default: the same path as here"},
-    {"fabric", NULL, set_fabric, CLUSTER, false, "cluster: also test transfers between the nodes"},
+     "the program on the nodes; default: the same path as here"},
+    {"fabric", NULL, set_fabric, CLUSTER, false, "also test transfers between the nodes"},
     {"partners", "N", set_partners, CLUSTER, false,
-     "cluster: other nodes for each to meet, or all; default 3"},
+     "other nodes for each to meet, or all; default 3"},
     {"traffic-class", "N", set_traffic_class, CLUSTER, false,
-     "cluster: for --fabric on RoCE, as NCCL_IB_TC; default 0"},
+     "for --fabric on RoCE, as NCCL_IB_TC; default 0"},
     {"service-level", "N", set_service_level, CLUSTER, false,
-     "cluster: for --fabric, as NCCL_IB_SL; default 0"},
+     "for --fabric, as NCCL_IB_SL; default 0"},
     {"help", NULL, show_help, ANY_COMMAND, false, "this text"},
     {"version", NULL, show_version, ANY_COMMAND, false, "the version"},
+    {0},
 };
-
-static char *show_help(struct options *options, const char *value)
-{
-    enum { HELP_COLUMN = 24 };
-    (void)options, (void)value;
-    puts("Can an RDMA NIC move data straight into and out of GPU memory on this node?\n\n"
-         "usage: gdrcheck [run] [OPTION...] [PATTERN...]\n"
-         "       gdrcheck list [--format text|json] [--exclude PATTERN] [PATTERN...]\n"
-         "       gdrcheck doctor [--sysroot DIR | --kconfig FILE] [--brief] [--strict]\n"
-         "                       [--format text|json] [--require|--gpu|--nic LIST] [--node NAME]\n"
-         "                       [--gid-index N] [--timeout SECONDS]\n"
-         "       gdrcheck capture DIR\n"
-         "       gdrcheck compare A.json B.json...\n"
-         "       gdrcheck report RUN.json... [--junit FILE] [--tap FILE] [--html FILE]\n"
-         "       gdrcheck cluster [--hosts LIST|@FILE] [--launch COMMAND] [OPTION...] "
-         "[PATTERN...]\n\n"
-         "A PATTERN is a suite, a case, the id of a result, or a glob with * and ?.\n");
-    for (const struct option *option = known; option < known + COUNT(known); option++) {
-        int width = printf("  --%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
-    }
-    puts("\nExit status: 0 if nothing failed, 1 if something did, the deadline passed or the\n"
-         "compared runs differ, 2 for bad usage or a file that cannot be read or written,\n"
-         "128 + N after signal N.");
-    exit_on(flush_stdout());
-    exit(EXIT_SUCCESS);
-}
 
 /* Not getopt_long: it accepts abbreviations, which a later option would break. */
 const struct option *find_option(const char *word)
 {
     size_t length = strcspn(word, "=");
-    for (const struct option *option = known; option < known + COUNT(known); option++)
+    for (const struct option *option = known_options; option->name; option++)
         if (starts_with(word, "--") && length == strlen(option->name) + 2 &&
             starts_with(word + 2, option->name))
             return option;

@@ -12,6 +12,9 @@ struct option {
     const char *help;
 };
 
+/* The list ends with one that has no name. */
+extern const struct option known_options[];
+
 /* Takes --name or --name=value. Exits if there is no such option. */
 const struct option *find_option(const char *word);
 

@@ -53,6 +53,8 @@ static const char *default_node(void)
 void parse_options(struct options *options, enum command command, char **argv, int first)
 {
     *options = (struct options){.argv = argv,
+                                .command = command,
+                                .command_is_named = first > 1,
                                 .node = default_node(),
                                 .settings = {.jobs = 1, .repeat = 1},
                                 .repeated = copy_text("")};

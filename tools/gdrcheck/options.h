@@ -26,6 +26,8 @@ enum command {
 
 struct options {
     char **argv;
+    enum command command;
+    bool command_is_named;
     struct selection selection;
     enum format format;
     const char *report_paths[FORMAT_COUNT], *html_path;
@@ -39,7 +41,8 @@ struct options {
     uint32_t seed;
     int skip_status;
     const char *sysroot, *kconfig;
-    bool brief, strict;
+    bool brief, strict, verbose;
+    char *fail_on; /* a list with commas, or NULL */
     const char *hosts, *launch, *output, *remote_program;
     unsigned fanout;
     bool fabric;

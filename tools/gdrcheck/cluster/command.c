@@ -49,6 +49,8 @@ static void pack_expectations(struct session *session, const struct options *opt
         char *line = format_text("%s %s\n", expectation->pattern, expectation->reason);
         bytes_add(&session->expectations, line, strlen(line));
         free(line);
+        if (same(expectation->pattern, "*")) /* a node would refuse the dead lines after it */
+            break;
     }
     if (session->expectations.size > MIB)
         exit_on(copy_text("the files of --expect hold more than 1 MiB in all"));

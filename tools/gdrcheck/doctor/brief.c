@@ -27,7 +27,7 @@ void write_brief(FILE *out, const struct doctor_report *report)
     const struct finding *first = NULL;
     size_t count = 0;
     FOR_EACH(finding, report->diagnosis.findings)
-        if (finding->severity == worst && !count++)
+        if (finding->severity == worst && !finding->waived && !count++)
             first = finding;
 
     char *line = format_text("gdrcheck%s: %s: ", report->simulation ? " (SIMULATED)" : "",

@@ -12,6 +12,7 @@
 #include "framework/report/escape.h"
 #include "framework/supervisor/stop.h"
 #include "tools/gdrcheck/doctor/live.h"
+#include "tools/gdrcheck/doctor/policy.h"
 #include "tools/gdrcheck/doctor/report.h"
 
 /* Where a capture says that it is of a simulated node. */
@@ -20,7 +21,7 @@
 static void check_usage(const struct options *options)
 {
     if (options->selection.wanted.count)
-        exit_on(format_text("doctor takes no argument such as \"%s\"; see gdrcheck --help",
+        exit_on(format_text("doctor takes no argument such as \"%s\"; see gdrcheck doctor --help",
                             options->selection.wanted.items[0].pattern));
     if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
         exit_on(copy_text("doctor prints text or json"));
@@ -92,10 +93,12 @@ int doctor_command(struct options *options)
 {
     static const struct decisions no_decisions;
     check_usage(options);
+    policy_check(options);
     struct doctor_report report = {.name = options->node,
                                    .simulation = simulation(),
                                    .decisions = &no_decisions,
-                                   .config_only = options->kconfig};
+                                   .config_only = options->kconfig,
+                                   .verbose = options->verbose};
     if (options->sysroot) {
         exit_on(node_use_root(options->sysroot));
         if (!kept(node_resolve("/proc")) && !kept(node_resolve("/sys")) &&
@@ -112,6 +115,7 @@ int doctor_command(struct options *options)
     else
         judge_devices(&report.diagnosis, options);
     kept(report.diagnosis.findings.items);
+    report.idle_waivers = policy_apply(options, &report.diagnosis);
     if (options->brief && options->format == FORMAT_TEXT) {
         write_brief(stdout, &report);
     } else {

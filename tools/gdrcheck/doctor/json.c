@@ -42,6 +42,7 @@ void write_diagnosis_json(FILE *out, const struct doctor_report *report)
         put_member(out, ", ", "status", severity_name(finding->severity));
         put_member(out, ", ", "evidence", finding->evidence);
         put_member(out, ", ", "remedy", finding->remedy);
+        put_member(out, ", ", "waived", finding->waived);
         fputc('}', out);
     }
     fputs("\n  ],\n  \"pairs\": [", out);

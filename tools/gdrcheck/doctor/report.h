@@ -12,7 +12,8 @@ struct doctor_report {
     const char *simulation; /* NULL on a real node */
     struct diagnosis diagnosis;
     const struct decisions *decisions;
-    bool config_only;
+    const char *idle_waivers; /* the lines of --expect that waive nothing; or NULL */
+    bool config_only, verbose;
 };
 
 void write_page(FILE *out, const struct doctor_report *report);

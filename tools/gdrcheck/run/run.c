@@ -202,6 +202,7 @@ int run_command(struct options *options)
     requirements_judge(&options->requirements, &run);
     min_bandwidth_check_results(&run);
     report_stray_memory_errors(&run);
+    expectations_review(&options->settings.expectations, &run);
     run.seconds = monotonic_seconds() - start;
 
     /* Files first, since a pipe may block on a reader that has stopped. */
