@@ -190,7 +190,8 @@ def test_an_upgrade_from_rocm_5_to_6(tmp_path):
     upgrade = sections(done.stdout)
     assert done.returncode == 1 and done.stdout.count("SIMULATED") == 2
     assert "hip.version: 5.2.21153 -> 6.3.42134" in upgrade["Versions and properties"]
-    assert "memory.fill_within_word[rocm0,device]: error (crash) -> pass" in upgrade["New passes"]
+    mended = "memory.fill_within_word[rocm0,device]: xfail (expected) -> pass"
+    assert mended in upgrade["New passes"]
     assert "pointer.classify[rocm0,device] raw_type: 1 -> 2" in upgrade["Observed values"]
     assert "New failures" not in upgrade and "Passes that became skips" not in upgrade
     downgrade = sections(compare(new, old).stdout)

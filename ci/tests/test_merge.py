@@ -189,7 +189,7 @@ def test_each_bad_node_nic_and_cause_has_one_line(tmp_path):
         f"failed: n3 mlx5_0 (loss): fabric.transfer[rocm0,mlx5_0]: mlx5_0 {fix}",
         f"failed: n3 mlx5_1 (no-link): fabric.transfer[rocm1,mlx5_1]: mlx5_1 {fix}",
         "failed: n4 ibp2 (check): gdr.route[rocm0,ibp2] and 1 more: no route works",
-        "failed: n5,n6 (no-answer): harness.node: no answer in 60 s",
+        "incomplete: n5,n6 (no-answer): harness.node: no answer in 60 s",
         "unproven: n7 mlx5_1 (unknown): rocm1: the reason for rocm1",
         "unproven: n8 mlx5_0 (no-partner): fabric.transfer[rocm0,mlx5_0]",
         "warning: n1,n2: node.pcie_acs: a bridge redirects",

@@ -150,8 +150,8 @@ class TestInChromium:
     def test_problems_and_bad_rails_are_on_the_first_screen(self, seen):
         page = seen["fabric"]
         assert [row[:3] for row in page["problems"]] == [
-            ["n061", "", "✕ no-answer"], ["n062", "ibp2", "✕ no-link"],
-            ["n063", "mlx5_0", "✕ crash"], ["n[000-060]", "", "warning"],
+            ["n062", "ibp2", "✕ no-link"], ["n063", "mlx5_0", "✕ crash"],
+            ["n061", "", "✕ no-answer"], ["n[000-060]", "", "warning"],
         ]
         assert page["map"] == [
             ["Node", "Rail 0 such as mlx5_0", "Rail 1 such as mlx5_1", "Reach across rails"],

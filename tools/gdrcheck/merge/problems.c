@@ -16,6 +16,10 @@ static struct problem line_for(const struct result *result, enum state state)
 {
     const char *nic = cell_value(&result->cell, "nic");
     const char *device = nic ? nic : cell_value(&result->cell, "gpu");
+    /* People drain a node that failed, and these causes show no fault in one. */
+    if (state == STATE_FAILED &&
+        has_name(ALL("no-answer", CAUSE_CANCELLED, "incomplete", "empty"), result->cause))
+        state = STATE_INCOMPLETE;
     /* A cancellation says nothing about a device. */
     return (struct problem){state, .device = same(result->cause, CAUSE_CANCELLED) ? NULL : device,
                             .cause = result->cause ? result->cause : status_name(result->status),

@@ -5,7 +5,7 @@
 #include "tools/gdrcheck/merge/cluster.h"
 
 struct problem {
-    enum state state;           /* failed, unproven or warning */
+    enum state state;           /* failed, incomplete, unproven or warning */
     struct member_list members; /* all the nodes that have the same line */
     const char *device;         /* the NIC if there is one, else the GPU, else NULL */
     const char *cause;          /* of the result, or the GPU's verdict */

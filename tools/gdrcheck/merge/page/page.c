@@ -72,7 +72,7 @@ static void put_tools(const struct page *page, const struct problems *problems)
     put(page, "<div id=tools><input id=filter type=search aria-label=Filter autocomplete=off "
               "placeholder=\"Filter by node, case, cause or message\">\n"
               "<output id=shown class=faint></output>\n");
-    if (problems->count && problems->items[0].state == STATE_FAILED)
+    if (problems->count && problems->items[0].state <= STATE_INCOMPLETE)
         put(page, "<a href=\"#failures\">Failures</a>\n");
     if (problems->count && problems->items[problems->count - 1].state == STATE_WARNING)
         put(page, "<a href=\"#warnings\">Warnings</a>\n");
@@ -100,8 +100,8 @@ static void put_problems(const struct page *page, const struct problems *problem
         put(page, "><td>");
         put_node_names(page, &problem->members);
         put(page, " <td><code>%s</code> <td><span class=\"tag %s\">%s%s</span> <td><code>%s</code>",
-            problem->device, state, problem->state == STATE_FAILED ? "✕ " : "",
-            problem->state == STATE_FAILED ? problem->cause : state, problem->subject);
+            problem->device, state, problem->state <= STATE_INCOMPLETE ? "✕ " : "",
+            problem->state <= STATE_INCOMPLETE ? problem->cause : state, problem->subject);
         if (problem->more)
             put(page, " and %z more", problem->more);
         put(page, ": ");
