@@ -40,8 +40,9 @@ $(BUILD)/gdrcheck-sim: $(call sim_objects,launcher/* $(SIM_PLUMBING) $(SIM_SETTI
 	$(SIM_LINK)
 
 # Bound at once: a lazy look-up under the driver's lock could wait for a thread inside dlopen().
-$(BUILD)/sim/libgdrcheck-sim.so: $(call sim_objects,preload/* model/* $(SIM_SETTINGS))
-	$(SIM_LINK) -shared -Wl,-z,now -ldl
+$(BUILD)/sim/libgdrcheck-sim.so: $(call sim_objects,preload/* model/* $(SIM_SETTINGS)) \
+		tools/sim/preload/versions.map
+	$(SIM_LINK) -shared -Wl,-z,now,--version-script=$(filter %.map,$^) -ldl
 
 $(BUILD)/sim/libgdrcheck-faults.so: $(call sim_objects,faults/* settings)
 	$(SIM_LINK) -shared -ldl
@@ -54,7 +55,7 @@ $(SIM_SCRIPTS): $(BUILD)/sim/%: tools/sim/%
 	cp $< $@
 
 $(BUILD)/tests/unit-sim: $(call sim_objects,*/tests/* launcher/console launcher/network $(SIM_SETTINGS) \
-		$(addprefix model/,msgpack page_table svm topology tree)) \
+		$(addprefix model/,driver msgpack page_table pci svm sysroot topology tree)) \
 		$(BUILD)/objects/framework/tests/unit.o $(FRAMEWORK)
 	$(SIM_LINK) $(CHECK_LIBS) $(PROJECT_LIBS)
 

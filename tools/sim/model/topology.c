@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "tools/sim/model/hardware.h"
+#include "tools/sim/model/pci.h"
+#include "tools/sim/model/sysroot.h"
 
 enum {
     CPU_NODE = 0,
@@ -35,8 +37,9 @@ static const char *const topology_folders[] = {
 static const char *const owned_paths[] = {
     "/dev/kfd",
     "/dev/dri",
+    "/sys/bus/pci",
     "/sys/class/kfd",
-    "/sys/dev/char/226", /* RENDER_MAJOR, followed by a colon and the minor */
+    "/sys/dev/char/226:", /* RENDER_MAJOR */
     "/sys/devices/virtual/kfd",
     "/sys/kernel/mm/memory_peers",
     "/sys/module/amdgpu",
@@ -48,17 +51,6 @@ struct node {
     int number;
     char folder[PATH_BYTES];
 };
-
-bool topology_owns(const char *path)
-{
-    for (size_t i = 0; i < COUNT_OF(owned_paths); i++) {
-        size_t length = strlen(owned_paths[i]);
-        if (!strncmp(path, owned_paths[i], length) &&
-            (!path[length] || path[length] == '/' || path[length] == ':'))
-            return true;
-    }
-    return false;
-}
 
 static uint32_t first_simd_id(const struct node *node)
 {
@@ -179,14 +171,20 @@ static void add_render_node(struct tree *tree, int gpu)
     tree_add_file(tree, path, name, "%d:%d\n", RENDER_MAJOR, render_minor);
 }
 
-void topology_build(struct tree *tree, const struct settings *settings)
+void topology_build(struct tree *tree, const struct settings *settings, const char *sysroot)
 {
+    for (size_t i = 0; i < COUNT_OF(owned_paths); i++)
+        tree_claim(tree, owned_paths[i]);
+    if (sysroot)
+        sysroot_load(tree, sysroot);
+    else
+        pci_build(tree, settings);
     tree_add_device(tree, "/dev/kfd", makedev(KFD_MAJOR, 0));
     tree_add_file(tree, "/sys/module/amdgpu", "initstate", "live\n");
     for (size_t i = 0; i < COUNT_OF(topology_folders); i++)
         add_topology(tree, settings, topology_folders[i]);
     for (int gpu = 0; gpu < settings->gpus; gpu++)
         add_render_node(tree, gpu);
-    if (settings->peer_memory)
+    if (!sysroot && settings->peer_memory)
         tree_add_file(tree, "/sys/kernel/mm/memory_peers/amdkfd", "version", "1.0\n");
 }

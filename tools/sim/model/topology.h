@@ -5,9 +5,8 @@
 #include "tools/sim/model/tree.h"
 #include "tools/sim/settings.h"
 
-/* Whether a tidy path is the driver's to answer, even if the answer is that nothing is there. */
-bool topology_owns(const char *path);
-
-void topology_build(struct tree *tree, const struct settings *settings);
+/* A sysroot, if one is given, takes the place of the PCI tree and the list of peer-memory clients.
+ */
+void topology_build(struct tree *tree, const struct settings *settings, const char *sysroot);
 
 #endif

@@ -25,7 +25,7 @@ EXPORT DIR *opendir(const char *path)
 {
     struct lookup lookup;
     if (!look_up(path, &lookup))
-        return REAL(opendir)(path);
+        return REAL(opendir)(lookup.real_path);
     if (lookup.error || lookup.entry) {
         errno = lookup.error ? lookup.error : ENOTDIR;
         return NULL;

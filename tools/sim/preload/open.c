@@ -9,11 +9,10 @@
 
 #include "tools/sim/preload/preload.h"
 
-static int open_text(const char *text, bool close_on_exec)
+static int open_text(const struct tree_entry *file, bool close_on_exec)
 {
     int fd = memfd_create("sysfs", close_on_exec ? MFD_CLOEXEC : 0);
-    ssize_t length = (ssize_t)strlen(text);
-    if (fd >= 0 && pwrite(fd, text, length, 0) != length) {
+    if (fd >= 0 && pwrite(fd, file->text, file->size, 0) != (ssize_t)file->size) {
         close(fd);
         return fail_with(ENOMEM);
     }
@@ -32,7 +31,7 @@ static int open_driver_file(const struct lookup *lookup, int flags)
         return device_open(lookup->entry->device, flags & O_CLOEXEC);
     if ((flags & O_ACCMODE) != O_RDONLY)
         return fail_with(EACCES);
-    return open_text(lookup->entry->text, flags & O_CLOEXEC);
+    return open_text(lookup->entry, flags & O_CLOEXEC);
 }
 
 static mode_t mode_argument(int flags, va_list rest)
@@ -48,7 +47,7 @@ EXPORT int open(const char *path, int flags, ...)
     va_end(rest);
     struct lookup lookup;
     return look_up(path, &lookup) ? open_driver_file(&lookup, flags)
-                                  : REAL(open)(path, flags, mode);
+                                  : REAL(open)(lookup.real_path, flags, mode);
 }
 
 EXPORT int openat(int folder, const char *path, int flags, ...)
@@ -59,7 +58,7 @@ EXPORT int openat(int folder, const char *path, int flags, ...)
     va_end(rest);
     struct lookup lookup;
     return look_up(path, &lookup) ? open_driver_file(&lookup, flags)
-                                  : REAL(openat)(folder, path, flags, mode);
+                                  : REAL(openat)(folder, lookup.real_path, flags, mode);
 }
 
 /* What open() becomes under _FORTIFY_SOURCE. */
@@ -68,14 +67,15 @@ EXPORT int __open_2(const char *path, int flags);
 int __open_2(const char *path, int flags)
 {
     struct lookup lookup;
-    return look_up(path, &lookup) ? open_driver_file(&lookup, flags) : REAL(__open_2)(path, flags);
+    return look_up(path, &lookup) ? open_driver_file(&lookup, flags)
+                                  : REAL(__open_2)(lookup.real_path, flags);
 }
 
 EXPORT FILE *fopen(const char *path, const char *mode)
 {
     struct lookup lookup;
     if (!look_up(path, &lookup))
-        return REAL(fopen)(path, mode);
+        return REAL(fopen)(lookup.real_path, mode);
     int flags = strpbrk(mode, "wa+") ? O_RDWR : O_RDONLY;
     int fd = open_driver_file(&lookup, flags | (strchr(mode, 'e') ? O_CLOEXEC : 0));
     if (fd < 0)

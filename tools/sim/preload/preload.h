@@ -21,21 +21,22 @@
         (__typeof__(name) *)found;                                                                 \
     })
 
-enum { DRIVER_PATH_BYTES = 256 };
-
 /* What a path leads to, among the driver's files. */
 struct lookup {
-    char path[DRIVER_PATH_BYTES];
+    char path[TREE_PATH_BYTES];
+    const char *real_path; /* to use if it is none of them; a link may lead out of the tree */
     const struct tree *tree;
     const struct tree_entry *entry; /* NULL for a folder */
     int error;
     /* For a file whose contents change. */
     struct tree_entry made;
-    char text[DRIVER_PATH_BYTES];
+    char text[TREE_PATH_BYTES];
 };
 
 /* False when the path is not the driver's. */
 bool look_up(const char *path, struct lookup *lookup);
+/* The same, but a link at the end of the path is not followed. */
+bool look_up_link(const char *path, struct lookup *lookup);
 
 int device_open(dev_t device, bool close_on_exec);
 /* The device that an open file stands for, given its real status; 0 for any other file. */

@@ -19,39 +19,49 @@ static int driver_file_status(const struct lookup *lookup, struct stat *status)
     const struct tree_entry *entry = lookup->entry;
     *status = (struct stat){.st_mode = FOLDER_MODE, .st_nlink = 1, .st_blksize = PAGE_BYTES};
     if (entry) {
-        status->st_mode = entry->device ? DEVICE_MODE : FILE_MODE;
-        status->st_size = entry->device ? 0 : PAGE_BYTES;
+        static const mode_t modes[] = {
+            [ENTRY_FILE] = FILE_MODE, [ENTRY_DEVICE] = DEVICE_MODE, [ENTRY_LINK] = S_IFLNK | 0777};
+        status->st_mode = modes[entry->kind];
+        status->st_size = (off_t)round_up(entry->size, PAGE_BYTES);
         status->st_rdev = entry->device;
-        status->st_ino = entry - lookup->tree->entries + 1;
+        status->st_ino = entry == &lookup->made ? 1 : entry - lookup->tree->entries + 1;
     }
     return 0;
+}
+
+static bool look_up_at(const char *path, int flags, struct lookup *lookup)
+{
+    return flags & AT_SYMLINK_NOFOLLOW ? look_up_link(path, lookup) : look_up(path, lookup);
 }
 
 EXPORT int fstatat(int folder, const char *path, struct stat *status, int flags)
 {
     struct lookup lookup;
-    return look_up(path, &lookup) ? driver_file_status(&lookup, status)
-                                  : REAL(fstatat)(folder, path, status, flags);
+    return look_up_at(path, flags, &lookup)
+               ? driver_file_status(&lookup, status)
+               : REAL(fstatat)(folder, lookup.real_path, status, flags);
 }
 
 EXPORT int stat(const char *path, struct stat *status)
 {
     struct lookup lookup;
-    return look_up(path, &lookup) ? driver_file_status(&lookup, status) : REAL(stat)(path, status);
+    return look_up(path, &lookup) ? driver_file_status(&lookup, status)
+                                  : REAL(stat)(lookup.real_path, status);
 }
 
 EXPORT int lstat(const char *path, struct stat *status)
 {
     struct lookup lookup;
-    return look_up(path, &lookup) ? driver_file_status(&lookup, status) : REAL(lstat)(path, status);
+    return look_up_link(path, &lookup) ? driver_file_status(&lookup, status)
+                                       : REAL(lstat)(lookup.real_path, status);
 }
 
 EXPORT int statx(int folder, const char *path, int flags, unsigned mask, struct statx *extended)
 {
     struct lookup lookup;
     struct stat status;
-    if (!look_up(path, &lookup))
-        return REAL(statx)(folder, path, flags, mask, extended);
+    if (!look_up_at(path, flags, &lookup))
+        return REAL(statx)(folder, lookup.real_path, flags, mask, extended);
     if (driver_file_status(&lookup, &status))
         return -1;
     *extended = (struct statx){
@@ -92,14 +102,14 @@ EXPORT int access(const char *path, int wanted)
 {
     struct lookup lookup;
     return look_up(path, &lookup) ? driver_file_access(&lookup, wanted)
-                                  : REAL(access)(path, wanted);
+                                  : REAL(access)(lookup.real_path, wanted);
 }
 
 EXPORT int faccessat(int folder, const char *path, int wanted, int flags)
 {
     struct lookup lookup;
     return look_up(path, &lookup) ? driver_file_access(&lookup, wanted)
-                                  : REAL(faccessat)(folder, path, wanted, flags);
+                                  : REAL(faccessat)(folder, lookup.real_path, wanted, flags);
 }
 
 EXPORT int fstatfs(int fd, struct statfs *status)

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "framework/tests/unit.h"
@@ -11,7 +12,7 @@ static struct tree tree;
 static void build(struct settings settings)
 {
     tree_free(&tree);
-    topology_build(&tree, &settings);
+    topology_build(&tree, &settings, NULL);
     ck_assert(!tree.incomplete);
 }
 
@@ -75,18 +76,73 @@ UNIT(topology_owns_all_of_its_files_and_not_their_neighbours)
 {
     build((struct settings){.gpus = MAX_GPUS, .large_bar = true, .peer_memory = true});
     for (size_t i = 0; i < tree.count; i++)
-        ck_assert_msg(topology_owns(tree.entries[i].path), "%s", tree.entries[i].path);
-    ck_assert(topology_owns("/dev/dri/renderD200"));
-    ck_assert(!topology_owns("/dev") && !topology_owns("/dev/kfd0"));
-    ck_assert(!topology_owns("/sys/dev/char/2260:0"));
+        ck_assert_msg(tree_owns(&tree, tree.entries[i].path), "%s", tree.entries[i].path);
+    ck_assert(tree_owns(&tree, "/dev/dri/renderD200"));
+    ck_assert(!tree_owns(&tree, "/dev") && !tree_owns(&tree, "/dev/kfd0"));
+    ck_assert(!tree_owns(&tree, "/sys/dev/char/2260:0"));
 }
 
-UNIT(paths_are_tidied_or_refused)
+static const char *resolved(const char *path, bool follow_last)
 {
-    char tidy[sizeof "/dev/kfd"];
-    ck_assert(tidy_path("//dev/./kfd/", tidy, sizeof tidy));
-    ck_assert_str_eq(tidy, "/dev/kfd");
-    ck_assert(!tidy_path("/dev/kfd0", tidy, sizeof tidy));
-    ck_assert(!tidy_path("dev/kfd", tidy, sizeof tidy));
-    ck_assert(!tidy_path(NULL, tidy, sizeof tidy));
+    static char tidy[TREE_PATH_BYTES];
+    return tree_resolve(&tree, path, follow_last, tidy) < 0 ? "refused" : tidy;
+}
+
+UNIT(paths_are_resolved_or_refused)
+{
+    tree_free(&tree);
+    tree_add_link(&tree, "/a/b", "up", "/c/d");
+    tree_add(&tree, ENTRY_LINK, "/c", "absolute", "/a/b/up", strlen("/a/b/up"));
+    tree_add_link(&tree, "/a", "loop", "/a/loop/x");
+    ck_assert_str_eq(resolved("//dev/./kfd/", true), "/dev/kfd");
+    ck_assert_str_eq(resolved("/a/../..", true), "/");
+    ck_assert_str_eq(resolved("/c/absolute/../e", false), "/c/e");
+    ck_assert_str_eq(resolved("/a/b/up", true), "/c/d");
+    ck_assert_str_eq(resolved("/a/b/up", false), "/a/b/up");
+    ck_assert_str_eq(resolved("/a/b/up/", false), "/c/d");
+    ck_assert_str_eq(resolved("/a/loop", true), "refused");
+    ck_assert_str_eq(resolved("dev/kfd", true), "refused");
+    char longest[TREE_PATH_BYTES + 1] = {0};
+    memset(longest, 'x', TREE_PATH_BYTES);
+    longest[0] = '/';
+    ck_assert_str_eq(resolved(longest, true), "refused");
+    longest[TREE_PATH_BYTES - 1] = '\0';
+    ck_assert_str_eq(resolved(longest, true), longest);
+}
+
+/* The host bridge above a PCI function. */
+static int bus_above(const char *before, int number, const char *after)
+{
+    char link[PATH_MAX];
+    snprintf(link, sizeof link, "%s%d%s", before, number, after);
+    const char *folder = resolved(link, true), start[] = "/sys/devices/pci0000:";
+    ck_assert_msg(strstr(folder, start) == folder && tree_has_folder(&tree, folder), "%s", folder);
+    return (int)strtol(folder + strlen(start), NULL, 16);
+}
+
+UNIT(pci_gives_every_gpu_a_nic_on_its_switch_and_every_nic_a_gpu)
+{
+    for (int gpus = 1; gpus <= MAX_GPUS; gpus++)
+        for (int nics = 1; nics <= MAX_NICS; nics++) {
+            build((struct settings){.gpus = gpus, .nics = nics, .guest = GUEST_6_12});
+            int pairs = 0, paired_gpus = 0, paired_nics = 0;
+            for (int gpu = 0; gpu < gpus; gpu++)
+                for (int nic = 0; nic < nics; nic++)
+                    if (bus_above("/sys/bus/pci/devices/0000:1", gpu, ":00.0") ==
+                        bus_above("/sys/class/infiniband/rxe", nic, "/device")) {
+                        ck_assert(gpus != nics || gpu == nic);
+                        pairs++;
+                        paired_gpus |= 1 << gpu;
+                        paired_nics |= 1 << nic;
+                    }
+            ck_assert(paired_gpus == (1 << gpus) - 1 && paired_nics == (1 << nics) - 1);
+            ck_assert_int_eq(pairs, gpus > nics ? gpus : nics);
+        }
+}
+
+UNIT(pci_has_one_function_for_a_partitioned_gpu_and_no_nic_outside_a_guest)
+{
+    build((struct settings){.gpus = 4, .partitions = 4, .model = MODEL_MI300X, .nics = 1});
+    ck_assert_str_eq(listing("/sys/bus/pci/devices"),
+                     "0000:80:01.0 0000:81:00.0 0000:82:00.0 0000:10:00.0");
 }
