@@ -32,6 +32,18 @@ def behind(wrapper, folder):
     return ["sh", "-c", f'{wrapper} "$@"', "sh"]
 
 
+def with_fault(fault, env):
+    """The words that give one command in a running guest a fault, or None, and variables."""
+    env = dict(env)
+    preloads = [env.pop("LD_PRELOAD")] if "LD_PRELOAD" in env else []
+    if fault:
+        preloads.append(built("sim/libgdrcheck-faults.so"))
+        env["GDRCHECK_SIM_FAULT"] = 1 + list(listed_faults()).index(fault)
+    in_front = "".join(f"{path}:" for path in preloads)
+    variables = [f"{name}={value}" for name, value in env.items()]
+    return ["sh", "-c", 'LD_PRELOAD=$0$LD_PRELOAD exec env "$@"', in_front, *variables]
+
+
 class Guest:
     """Boots once, and then runs one command after another."""
 
@@ -85,16 +97,10 @@ class SharedGuests(ExitStack):
         return self.guests[node]
 
     def gdrcheck(self, folder, node, *words, fault=None, env=None, wrapper=None):
-        env = dict(env or {})
-        preloads = [env.pop("LD_PRELOAD")] if "LD_PRELOAD" in env else []
-        if fault:
-            preloads.append(built("sim/libgdrcheck-faults.so"))
-            env["GDRCHECK_SIM_FAULT"] = 1 + list(listed_faults()).index(fault)
-        command = ["env", *(f"{name}={value}" for name, value in env.items())]
+        command = with_fault(fault, env or {})
         command += ["unshare", "--mount", *behind(wrapper, folder)] if wrapper else []
         command += [built("gdrcheck"), "--timeout=600", *words, *report_options(folder)]
-        script = "LD_PRELOAD=" + shlex.quote("".join(f"{path}:" for path in preloads))
-        script += f"$LD_PRELOAD exec {shlex.join(map(str, command))}"
+        script = f"exec {shlex.join(map(str, command))}"
         done = read_reports(folder / "r", *self.guest(tuple(node)).run(script))
         assert not fault or f"fault {fault}" in done.stdout
         return done

@@ -9,7 +9,9 @@ import sys
 
 import pytest
 
-from support import BUILD, DEFAULT_ROCM, EACH_ROCM, ROOT, built, environment, rocm_prefix, run
+from nodes import RELEASE, Node
+from support import (BUILD, DEFAULT_ROCM, EACH_ROCM, ROOT, built, environment, need_tools,
+                     rocm_prefix, run)
 
 pytestmark = pytest.mark.sim
 
@@ -63,6 +65,37 @@ def test_bad_usage(words, message):
     done = run(built("gdrcheck-sim"), *words.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+@pytest.mark.sim
+def test_the_gpus_sit_in_a_pci_tree_that_doctor_and_lspci_can_read():
+    done = simulate("--small-bar", "--", built("gdrcheck"), "doctor", "--brief", "--format=json")
+    found = {(one["id"], one["subject"]): one for one in json.loads(done.stdout)["findings"]}
+    assert "256 MiB" in found["gpu.bar", "0000:11:00.0"]["evidence"]
+    assert found["pcie.link", "0000:11:00.0"]["status"] == "ok"
+    done = simulate("--", "realpath", "/sys/bus/pci/devices/0000:11:00.0/..")
+    assert done.stdout == "/sys/devices/pci0000:84/0000:84:01.0/0000:85:00.0/0000:86:00.0\n"
+    need_tools("lspci")
+    listing = simulate("--", "lspci", "-vv", "-s", "86:00.0").stdout
+    assert "Downstream Port" in listing and "Speed 32GT/s, Width x16" in listing
+    assert re.search("ACSCtl:.*ReqRedir- CmpltRedir-", listing)
+
+
+@pytest.mark.sim
+def test_a_sysroot_takes_the_place_of_all_but_the_gpu_driver(tmp_path):
+    Node(gpus=3, peermem=None).build(tmp_path)
+    script = """
+        cat /proc/sys/kernel/osrelease /sys/class/infiniband/mlx5_0/device/vendor
+        cat /sys/module/amdgpu/version /sys/module/amdgpu/initstate
+        ls /sys/devices/virtual/kfd/kfd/topology/nodes | wc -l
+        test -e /sys/bus/pci/devices/0000:10:00.0 -o -e /sys/kernel/mm/memory_peers || echo hidden
+        test -e /sys/devices/system/cpu/online && grep -q 'cpu time' /proc/self/limits && echo kept
+    """
+    env = {"GDRCHECK_SIM_SYSROOT": tmp_path}
+    done = simulate("--", "sh", "-ec", script, env=env)
+    assert done.stdout.split() == [RELEASE, "0x15b3", "6.10.5", "live", "3", "hidden", "kept"]
+    done = simulate("--", "ls", "/sys/bus/pci", env={"GDRCHECK_SIM_SYSROOT": tmp_path / "none"})
+    assert done.returncode == 125 and f"cannot read {tmp_path}/none: No such file" in done.stderr
 
 
 def test_help_and_manual_name_the_same_options():

@@ -79,6 +79,9 @@ static void add_function(struct tree *tree, struct folder *folder, int bus, int 
     tree_add_file(tree, path, "vendor", "0x%04x\n", function->vendor);
     tree_add_file(tree, path, "device", "0x%04x\n", function->device);
     tree_add_file(tree, path, "class", "0x%06x\n", function->class);
+    tree_add_file(tree, path, "irq", "0\n");
+    if (function->class != CLASS_ACCELERATOR)
+        tree_add_file(tree, path, "resource", "0x0 0x0 0x0\n");
     tree_add_file(tree, path, "numa_node", "0\n");
     tree_add_file(tree, path, "max_link_speed", "32.0 GT/s PCIe\n");
     tree_add_file(tree, path, "current_link_speed", "32.0 GT/s PCIe\n");
