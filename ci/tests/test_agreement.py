@@ -182,7 +182,8 @@ def nearness(document):
 
 def reported(folder, document):
     """A simulated run never passes, so report is shown the same run as if it were real."""
-    properties = {key: value for key, value in document["properties"].items() if key != "simulation"}
+    properties = dict(document["properties"])
+    del properties["simulation"]
     real = {**document, "simulated": False, "properties": properties}
     (folder / "run.json").write_text(json.dumps(real))
     done = run(built("gdrcheck"), "report", folder / "run.json")

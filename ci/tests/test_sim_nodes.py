@@ -20,7 +20,7 @@ in_guests = pytest.mark.guest
 
 LINK_LOCAL, IPV4, IPV6 = range(3)
 PERFTEST_PORT = 18515
-RAIL_1_COUNTERS = "/sys/class/infiniband/rxe1/ports/1/hw_counters"
+COUNTERS = "/sys/class/infiniband/rxe1/ports/1/hw_counters"
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +137,7 @@ def writes(cluster, *path):
 
 
 def counter(cluster, host, name):
-    return int(cluster.run(host, "cat", f"{RAIL_1_COUNTERS}/{name}").stdout)
+    return int(cluster.run(host, "cat", f"{COUNTERS}/{name}").stdout)
 
 
 @in_guests
@@ -152,7 +152,7 @@ def test_swapped_rails_reach_only_the_other_rails_link(cluster):
         received = counter(cluster, "n1", "rcvd_pkts")
         retries = counter(cluster, "n2", "completer_retry_err") + 10
         with writing(cluster, 1, 1, IPV4):
-            wait_in(cluster, "n2", f"[ $(cat {RAIL_1_COUNTERS}/completer_retry_err) -gt {retries} ]")
+            wait_in(cluster, "n2", f"[ $(cat {COUNTERS}/completer_retry_err) -gt {retries} ]")
         assert counter(cluster, "n1", "rcvd_pkts") == received
         assert writes(cluster, 1, 0, LINK_LOCAL)
     assert writes(cluster, 1, 1, IPV4)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 from nodes import RELEASE, Node
 from support import (BUILD, DEFAULT_ROCM, EACH_ROCM, ROOT, built, environment, need_tools,
+                     rocm_prefix, run)
                      rocm_prefix, run)
 
 pytestmark = pytest.mark.sim
@@ -67,7 +69,6 @@ def test_bad_usage(words, message):
     assert message in done.stderr
 
 
-@pytest.mark.sim
 def test_the_gpus_sit_in_a_pci_tree_that_doctor_and_lspci_can_read():
     done = simulate("--small-bar", "--", built("gdrcheck"), "doctor", "--brief", "--format=json")
     found = {(one["id"], one["subject"]): one for one in json.loads(done.stdout)["findings"]}
@@ -81,7 +82,6 @@ def test_the_gpus_sit_in_a_pci_tree_that_doctor_and_lspci_can_read():
     assert re.search("ACSCtl:.*ReqRedir- CmpltRedir-", listing)
 
 
-@pytest.mark.sim
 def test_a_sysroot_takes_the_place_of_all_but_the_gpu_driver(tmp_path):
     Node(gpus=3, peermem=None).build(tmp_path)
     script = """
