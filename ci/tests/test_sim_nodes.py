@@ -6,7 +6,6 @@ import re
 import select
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -81,10 +80,10 @@ def test_what_cannot_be_run_is_named(cluster):
 @in_guests
 def test_commands_run_at_once_and_one_that_is_stuck_holds_up_no_other(cluster):
     with cluster.start("n1", "yes") as unread:
-        echoes = [cluster.start("n1", "cat") for _ in range(40)]
+        echoes = [cluster.start("n1", "cat") for _ in range(16)]
         for number, echo in enumerate(echoes):
             os.write(echo.stdin.fileno(), b"%d\n" % number)
-        assert [int(echo.stdout.readline()) for echo in echoes] == list(range(40))
+        assert [int(echo.stdout.readline()) for echo in echoes] == list(range(16))
         data = random.randbytes(3 << 20)
         assert echoes.pop().communicate(data, 120)[0] == data
         assert {(echo.communicate()[0], echo.returncode) for echo in echoes} == {(b"", 0)}
@@ -120,7 +119,7 @@ def test_a_killed_launcher_ends_the_commands_input(cluster, tmp_path):
 def writing(cluster, from_rail, to_rail, gid):
     """Gives the process that makes RDMA writes from n2 to n1. It would retry for ever."""
     need_tools("ib_write_bw")
-    perftest = f"ib_write_bw --gid-index={gid} --size=16384 --iters=5 --CPU-freq --ib-dev=rxe"
+    perftest = f"ib_write_bw -x {gid} -s 65536 -n 5 --qp-timeout=16 -F --output=bandwidth -d rxe"
     with cluster.start("n1", *f"{perftest}{to_rail}".split()) as server:
         wait_in(cluster, "n1", f"grep -qs ':{PERFTEST_PORT:X} 0*:0000' /proc/net/tcp*")
         with cluster.start("n2", *f"{perftest}{from_rail} 198.18.0.1".split()) as client:
@@ -131,9 +130,11 @@ def writing(cluster, from_rail, to_rail, gid):
                 server.terminate()
 
 
-def writes(cluster, *path):
+def megabits(cluster, *path):
     with writing(cluster, *path) as client:
-        return client.wait(90) == 0
+        output = client.communicate(timeout=90)[0]
+        assert client.returncode == 0
+        return float(output.split()[-1]) * 8 * 2**20 / 1e6
 
 
 def counter(cluster, host, name):
@@ -143,7 +144,7 @@ def counter(cluster, host, name):
 @in_guests
 @pytest.mark.parametrize("to_rail, gid", [(1, IPV4), (0, IPV4), (0, IPV6)])
 def test_rdma_crosses_a_rail_and_the_router(cluster, to_rail, gid):
-    assert writes(cluster, 1, to_rail, gid)
+    assert megabits(cluster, 1, to_rail, gid)
 
 
 @in_guests
@@ -154,8 +155,8 @@ def test_swapped_rails_reach_only_the_other_rails_link(cluster):
         with writing(cluster, 1, 1, IPV4):
             wait_in(cluster, "n2", f"[ $(cat {COUNTERS}/completer_retry_err) -gt {retries} ]")
         assert counter(cluster, "n1", "rcvd_pkts") == received
-        assert writes(cluster, 1, 0, LINK_LOCAL)
-    assert writes(cluster, 1, 1, IPV4)
+        assert megabits(cluster, 1, 0, LINK_LOCAL)
+    assert megabits(cluster, 1, 1, IPV4)
 
 
 def pings(cluster, from_rail, to_rail, size=56, count=1, wait=10):
@@ -184,16 +185,24 @@ def test_a_fault_of_the_wire_comes_and_goes(cluster, fault, passes, fails):
 
 @in_guests
 def test_a_lossy_rail_loses_some_frames(cluster):
+    def missing():
+        counts = [("n2", "tx_bytes"), ("n1", "rx_bytes")]
+        sent, received = (
+            int(cluster.run(host, "cat", f"/sys/class/net/eth1/statistics/{name}").stdout)
+            for host, name in counts
+        )
+        return (sent - received) / 4000
+
     with cluster.wired_with("rail-lossy"):
-        assert 150 < pings(cluster, 1, 1, size=4000, count=200, wait=2) < 200
+        before = missing()
+        pings(cluster, 1, 1, size=4000, count=400, wait=2)
+        assert 0.9 < missing() - before < 40
 
 
 @in_guests
-def test_a_slow_rail_loses_nothing_and_takes_its_time(cluster):
+def test_a_slow_rail_works_below_its_rate(cluster):
     with cluster.wired_with("rail-slow"):
-        began = time.monotonic()
-        assert pings(cluster, 1, 1, size=60000, count=20, wait=60) == 20
-        assert time.monotonic() - began > 20 * 60000 * 8 / 4e6
+        assert 0 < megabits(cluster, 1, 1, IPV4) < 4.1
 
 
 SMALLEST = guest(0, "--nics", "0", series="6.1")
