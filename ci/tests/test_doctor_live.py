@@ -55,7 +55,8 @@ def need_root():
 
 @pytest.mark.sim
 def test_gpus_without_a_pci_device_are_unknown_and_the_simulation_is_named(tmp_path):
-    done = diagnose_simulated([], "--require=gpu=2", env={"GDRCHECK_SIM_SYSROOT": tmp_path})
+    without_pci = ["env", f"GDRCHECK_SIM_SYSROOT={tmp_path}"]
+    done = diagnose_simulated([], "--require=gpu=2", before=without_pci)
     assert done.status == 0 and done.json["simulated"] and done.one("require")["status"] == "ok"
     assert [finding["status"] for finding in done.all("gpu.access")] == ["ok"] * 3
     for id in ("gpu.bar", "pcie.link", "iommu"):

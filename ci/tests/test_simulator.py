@@ -13,7 +13,6 @@ import pytest
 from nodes import RELEASE, Node
 from support import (BUILD, DEFAULT_ROCM, EACH_ROCM, ROOT, built, environment, need_tools,
                      rocm_prefix, run)
-                     rocm_prefix, run)
 
 pytestmark = pytest.mark.sim
 

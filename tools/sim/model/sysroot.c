@@ -69,6 +69,7 @@ static bool load_contents(struct tree *tree, int parent, const char *folder, con
     return size >= 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the length of a path limits the depth. */
 static void load_folder(struct tree *tree, int fd, const char *folder)
 {
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
