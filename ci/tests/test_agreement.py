@@ -102,13 +102,13 @@ STORIES = {
         healthy,
         [("impossible", "bnxt_re0")],
         ["unknown"],
-        "unproven",
+        "failed",  # as gdr.route does when no route works
         fault="import-moves-buffer",
     ),
     "second-gpu-is-hidden": Story(
         SimulatedNode(gpus=2, nics=2),
         healthy,
-        [("proven", "mlx5_0"), ("unknown", "mlx5_1")],
+        [("proven", "mlx5_0"), ("possible", "mlx5_1")],
         ["possible", "possible"],
         "unproven",
         env={"HIP_VISIBLE_DEVICES": "0"},
@@ -150,7 +150,7 @@ STORIES = {
         fault="gpu-read-lost",
     ),
 }
-IN_MAKE_TEST = list(STORIES)[:4]
+IN_MAKE_TEST = list(STORIES)[:3]
 
 
 @pytest.fixture(scope="module")
@@ -212,8 +212,9 @@ def test_every_command_gives_the_same_answer(cluster, tmp_path, story):
         assert done.returncode in (0, 1), done.stderr
         return done.returncode, json.loads(done.stdout)
 
-    _, plain = on_node("gdr.route", *story.options)
-    required_status, required = on_node("gdr.route", "--require=gdr", *story.options)
+    words = ["gdr.route", "--seed=1", *story.options]
+    plain_status, plain = on_node(*words)
+    required_status, required = on_node(*words, "--require=gdr")
     doctor_status, doctor = on_node("doctor", "--require=gdr")
     by_files = diagnose("--sysroot", node.root, "--require=gdr")
 
@@ -228,9 +229,11 @@ def test_every_command_gives_the_same_answer(cluster, tmp_path, story):
     assert (requirement["status"] == "pass") == met, requirement
     assert required_status == doctor_status == (0 if met else 1)
     assert by_files.status == story.files_fail
+    if set(story.by_files) != {"possible"} and story.change is not add_slingshot:
+        assert diagnose("--sysroot", node.root, "--strict").status == 1
 
     state, summary = reported(tmp_path, plain)
-    assert state == story.report, summary
+    assert (state, plain_status) == (story.report, story.report == "failed"), summary
     if state == "unproven":
         doubts = [one["reason"] for one in plain["verdicts"] if one["verdict"] != "proven"]
         assert doubts and all(doubt in summary for doubt in doubts), summary

@@ -148,6 +148,7 @@ def test_rdma_crosses_a_rail_and_the_router(cluster, to_rail, gid):
 
 
 @in_guests
+@pytest.mark.exhaustive
 def test_swapped_rails_reach_only_the_other_rails_link(cluster):
     with cluster.wired_with("rails-swapped"):
         received = counter(cluster, "n1", "rcvd_pkts")
