@@ -129,7 +129,7 @@ def test_the_node_suite_on_a_node_with_a_gpu_and_a_nic(simulated):
     for case in ("peermem", "gpu_driver", "gpu_access", "nic_provider", "nic_port"):
         assert done.statuses[f"node.{case}"] == "pass"
     assert done.verdict("node.kernel_dmabuf") == ("skip", "warning")
-    assert done.verdict("node.pcie_acs") == done.verdict("node.gpu_bar") == ("skip", "unknown")
+    assert done.statuses["node.pcie_acs"] == done.statuses["node.gpu_bar"] == "pass"
 
 
 def qemu_with_topology(folder, iommu, kernel_argument):
