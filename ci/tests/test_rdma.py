@@ -56,11 +56,14 @@ def test_make_check_sim_points_to_the_known_defects_of_its_rocm(tmp_path):
 )
 def test_two_gpus_and_two_nics(tmp_path, wrapper):
     cases = ["dmabuf", "verbs", "gdr", "--exclude=dmabuf.kernel_config"]
+    # Each known defect costs a new worker, so HIP's own export call is left to root's run.
+    cases += ["--exclude=dmabuf.range_*", "--exclude=gdr.range_*"] * (wrapper != "exec")
+    rocm_prefix("7.2.4")  # whose skips these are
     done = in_guest(tmp_path, ["--nics", "2"], wrapper, *cases, "--require=nic=2,dmabuf,peermem")
     assert done.status == 0, done.problems
     lacking = {(case, "unsupported") for case in ("on_demand", "reregister", "kinds", "seam")}
     limited = {(case, "memlock") for case in ("large", "large_region") if wrapper != "exec"}
-    assert skips(done) == lacking | limited | {("range_handle", "no-export")}
+    assert skips(done) == lacking | limited | {("export", "no-export")}
     assert done.statuses["gdr.large[rocm0,rxe0,peermem]"] == "pass"
     assert done.statuses["gdr.kinds[rocm0,rxe0,dmabuf,vmm]"] == "pass"
 
