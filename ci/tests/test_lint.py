@@ -44,7 +44,8 @@ def test_clang_tidy(steps, part):
     # The guest's kernel patch compiles only inside a kernel tree.
     sources = [path for path in files(".c") if "kernel" not in path.parts][part::TIDY_PARTS]
     runs = [run("clang-tidy", "--quiet", path, "--", *flags) for path in sources]
-    assert runs and not [done.stdout + done.stderr for done in runs if done.returncode]
+    complaints = [done.stdout + done.stderr for done in runs if done.returncode]
+    assert runs and not complaints, "".join(complaints)
 
 
 def test_shellcheck():

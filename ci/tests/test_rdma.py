@@ -39,12 +39,13 @@ def test_make_check_sim_starts_no_guest_for_cases_without_a_nic(tmp_path):
     assert done.statuses == {"pointer.foreign[rocm0]": "pass"} and "guest" not in done.stdout
 
 
-def test_make_check_sim_points_to_the_known_defects_of_its_rocm(tmp_path):
-    case, hint = "memory.fill_within_word[rocm0,device]", "--expect ci/expect/rocm-5.2.3"
-    done = make_check_sim(tmp_path, f"ARGS={case}", rocm="5.2.3")
-    assert list(done.problems) == [case] and f"ARGS='{hint}'" in done.stdout
-    done = make_check_sim(tmp_path, f"ARGS={case} {hint}", rocm="5.2.3")
-    assert (done.status, done.statuses[case]) == (0, "xfail") and "known defects" not in done.stdout
+def test_make_check_sim_knows_the_defects_of_its_rocm(tmp_path):
+    case, expect = "memory.fill_within_word[rocm0,device]", "--expect ci/expect/rocm-5.2.3"
+    done = make_check_sim(tmp_path, f"ARGS=--no-known-defects {case}", rocm="5.2.3")
+    assert done.status != 0 and list(done.problems) == [case]
+    for words in ("", expect, f"--no-known-defects {expect}"):
+        done = make_check_sim(tmp_path, f"ARGS={case} {words}", rocm="5.2.3")
+        assert (done.status, done.statuses[case]) == (0, "xfail"), words
 
 
 @pytest.mark.longest
