@@ -17,6 +17,8 @@ void register_defects(const struct known_defect *table, size_t count)
 static bool release_has(const struct known_defect *defect)
 {
     const char *version = inventory_property(defect->component, "version");
+    if (!version)
+        version = inventory_property(defect->component, NULL);
     return version && strverscmp(version, defect->since) >= 0 &&
            (!defect->mended || strverscmp(version, defect->mended) < 0);
 }

@@ -9,7 +9,7 @@
 
 struct known_defect {
     const char *name;
-    const char *component;      /* its version is the property COMPONENT.version */
+    const char *component;      /* its version is the property COMPONENT.version, or COMPONENT */
     const char *since;          /* the first release that has the defect */
     const char *mended;         /* the first that is known not to have it; NULL if none is */
     const char *only_without;   /* NULL, or a property that is "no" for a device of the result */

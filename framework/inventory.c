@@ -161,8 +161,9 @@ const char *inventory_property(const char *subject, const char *key)
 {
     size_t length = strlen(subject);
     FOR_EACH(property, inventory.properties)
-        if (starts_with(property->key, subject) && property->key[length] == '.' &&
-            same(property->key + length + 1, key))
+        if (key ? starts_with(property->key, subject) && property->key[length] == '.' &&
+                      same(property->key + length + 1, key)
+                : same(property->key, subject))
             return property->value;
     return NULL;
 }

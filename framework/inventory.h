@@ -56,6 +56,7 @@ char *no_such_device(const char *class, const char *term, const char *present);
 
 /* These return NULL for what is not there. */
 const struct found_device *inventory_device(const char *name);
+/* SUBJECT.KEY, or SUBJECT if the key is NULL. */
 const char *inventory_property(const char *subject, const char *key);
 const struct need_answer *inventory_answer(const char *device, const char *need);
 const struct reason *inventory_absence(const char *class);

@@ -141,6 +141,14 @@ static const struct known_defect defects[] = {
          "UCX's event for cuMemAllocPitch covers width times rows, and the block is pitch times "
          "rows.",
      .workaround = "Ask for a width that is already a multiple of the pitch."},
+    {.name = "rxe-on-demand-offset",
+     .component = "kernel",
+     .since = "6.15",
+     .results = ALL("verbs.on_demand[rxe*"),
+     .message = "after the RDMA WRITE of 9000 bytes .* has wrong bytes from offset 4096:",
+     .what = "In a region that is paged on demand, Soft-RoCE puts each packet at the start of its "
+             "page.",
+     .workaround = "Register memory for Soft-RoCE without IBV_ACCESS_ON_DEMAND."},
 };
 
 __attribute__((constructor)) static void register_table(void)

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, built, environment, need_tools, rocm_prefix, run
+from diagnosis import Diagnosis
+from reports import read_reports, report_options
+from support import ROOT, built, environment, need_tools, rocm_prefix, run, skip_if_gone
 from test_simulator import PROBE, ask, assert_is_dmabuf, simulate
 
 pytestmark = pytest.mark.guest
@@ -21,6 +23,7 @@ PREPARE = ROOT / "tools/sim/guest/prepare"
 
 
 def prepared(series):
+    skip_if_gone(f"guests/{series}")
     need_tools("qemu-system-x86_64", "busybox", "rdma")
     done = run(PREPARE, series)
     assert done.returncode == 0, done.stderr
@@ -80,6 +83,37 @@ def test_6_1_has_only_peer_memory():
     }
 
 
+def test_linux_7_pages_on_demand_and_has_move_notification_built_in(tmp_path):
+    """Soft-RoCE gets the second write of verbs.on_demand wrong, until Linux mends that."""
+    script = """
+        "$@"
+        "$1" doctor --format json --sysroot / >doctor.json
+        grep -c -e CONFIG_PCI_P2PDMA=y -e MOVE_NOTIFY "/boot/config-$(uname -r)" >lines
+        [ "$(id -u)" = 0 ] || exit 0
+        umount /boot
+        "$1" doctor --format json --sysroot / >without-config.json
+    """
+    cases = ["verbs.on_demand", "dmabuf.kernel_config", "gdr.route"]
+    command = [built("gdrcheck"), "--timeout=600", *cases, *report_options(tmp_path)]
+    ran = simulate(*guest("7", "--gpus", "1"), "--", "sh", "-ec", script, "sh", *command,
+                   cwd=tmp_path)
+    done = read_reports(tmp_path / "r", ran.returncode, ran.stdout, ran.stderr)
+    assert done.status == 0 and done.json["properties"]["kernel"].startswith("7.")
+    assert done.statuses["dmabuf.kernel_config"] == done.statuses["gdr.route[rocm0,rxe0]"] == "pass"
+    on_demand = "verbs.on_demand[rxe0]"
+    assert done.statuses[on_demand] == "pass" or done.defects == {on_demand: "rxe-on-demand-offset"}
+
+    def judgement(name):
+        found = Diagnosis(0, json.loads((tmp_path / name).read_text())).one("kernel.dmabuf")
+        assert found["status"] == "ok"
+        return found["evidence"]
+
+    assert (tmp_path / "lines").read_text() == "1\n"
+    assert "absent, being built in from Linux 7.1" in judgement("doctor.json")
+    if os.getuid() == 0:
+        assert "is built in, as from Linux 7.1" in judgement("without-config.json")
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("series", ["6.1", "6.12"])
 def test_the_kernel_avoids_the_instruction_that_qemu_gets_wrong(series):
@@ -98,6 +132,7 @@ def test_the_command_keeps_its_surroundings(tmp_path):
         shift 2
         "$@" >surroundings
         ls /sys/class/infiniband >nics
+        test -w "$AMD_COMGR_CACHE_DIR" || echo "HIP cannot keep its kernels" >&2
         touch "$OUTSIDE" 2>/dev/null
         sleep 600 &
         seq 100000

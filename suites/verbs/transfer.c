@@ -7,7 +7,7 @@
 #include "fixtures/verbs/memlock.h"
 #include "fixtures/verbs/transfer.h"
 
-enum { SIZE = 16 * KIB, OFFSET = 4099, LENGTH = 9000 };
+enum { SIZE = 16 * KIB, OFFSET = 4099, LENGTH = 9000, ONE_PACKET = 256 };
 
 #define ON_A_WORKING_NIC .each = ALL("nic"), .needs = ALL("nic.transfer"), .after = "verbs.write"
 
@@ -16,11 +16,16 @@ static struct region *target_for(const struct nic *nic)
     return region_over(HERE, nic, target_new(HERE, HOST, MEMORY_PLAIN, SIZE), 0, SIZE);
 }
 
-static void check_write_lands(const struct region *to)
+static void check_part_lands(const struct region *to, size_t offset, size_t length)
 {
     struct region *from = region_new(HERE, to->nic, source_new(HERE, HOST, MEMORY_PLAIN, SIZE));
     CHECK_OK(transfer_verified(HERE, link_new(HERE, to->nic),
-                               (struct transfer){RDMA_WRITE, to, OFFSET, from, 1, LENGTH}));
+                               (struct transfer){RDMA_WRITE, to, offset, from, 1, length}));
+}
+
+static void check_write_lands(const struct region *to)
+{
+    check_part_lands(to, OFFSET, LENGTH);
 }
 
 CASE(verbs, write,
@@ -66,6 +71,8 @@ CASE(verbs, on_demand, .claim = "A region that is paged on demand pins nothing a
 
     CHECK_OK(register_address(HERE, to));
     CHECK_INT(pinned_bytes(), ==, before);
+    /* Soft-RoCE gets only this one right, and its known defect must not excuse both. */
+    check_part_lands(to, 0, ONE_PACKET);
     check_write_lands(to);
 }
 
