@@ -43,14 +43,12 @@ jobs:
     timeout-minutes: 60
     env:
       REQUIRE: gpu=2,nic,gdr
-      # The defects of Debian's ROCm.
-      KNOWN: ci/expect/rocm-5.2.3
     steps:
       - uses: actions/checkout@v4
       - run: |
           rm -rf build/reports
           ci/setup sim
-          make check-sim ARGS="--require $REQUIRE --expect $KNOWN --deadline 1200 $GDRCHECK_ARGS"
+          make check-sim ARGS="--require $REQUIRE --deadline 1200 $GDRCHECK_ARGS"
       - uses: actions/upload-artifact@v4
         if: always()
         with:

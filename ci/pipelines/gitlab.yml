@@ -27,9 +27,7 @@ simulated:
   timeout: 60 minutes
   variables:
     REQUIRE: gpu=2,nic,gdr
-    # The defects of Debian's ROCm.
-    KNOWN: ci/expect/rocm-5.2.3
   script:
     - rm -rf build/reports
     - ci/setup sim
-    - make check-sim ARGS="--require $REQUIRE --expect $KNOWN --deadline 1200 $GDRCHECK_ARGS"
+    - make check-sim ARGS="--require $REQUIRE --deadline 1200 $GDRCHECK_ARGS"

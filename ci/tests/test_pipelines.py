@@ -10,7 +10,8 @@ import pytest
 
 from reports import read_reports
 from slurm import write_script
-from support import BUILD, CACHE, ROOT, built, cannot_run, need_tools, rocm_prefix, run
+from support import BUILD, CACHE, ROCM_VERSIONS, ROOT, built, cannot_run, need_tools
+from support import rocm_prefix, run
 
 pytestmark = pytest.mark.slow
 
@@ -132,13 +133,13 @@ def run_job(tmp_path):
                 copy = path.is_dir() and source == ROOT and not path.name.startswith((".", "build"))
                 (shutil.copytree if copy else os.symlink)(path, target / path.name)
 
-    def run_job(job, patterns, apt='[ "$*" = "-qq update" ]', launcher=()):
+    def run_job(job, patterns, launcher=(), **variables):
         # The tests change nothing on this machine: they refresh no lists and install nothing.
         (tmp_path / "bin").mkdir()
-        write_script(tmp_path / "bin/apt-get", apt)
+        write_script(tmp_path / "bin/apt-get", "exit 100")
         write_script(tmp_path / "bin/sudo", '"$@"')
         assert job.variables["GDRCHECK_ARGS"] == ""
-        env = {**job.variables, "GDRCHECK_ARGS": patterns, "BUILD": None}
+        env = {**job.variables, "GDRCHECK_ARGS": patterns, "BUILD": None, **variables}
         env |= {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "ROCM_PATH": rocm_prefix("5.2.3")}
         done = run(*launcher, "sh", "-ec", job.script, env=env, cwd=workspace)
         return done, workspace / job.junit
@@ -163,6 +164,7 @@ def test_the_gpu_job_fails_a_runner_that_lacks_devices_and_still_publishes(servi
 def test_the_simulated_job_knows_debians_rocm_and_still_publishes(service, run_job):
     """With no case for the NIC no guest starts, so the job has to miss the NIC and the transfer."""
     built("gdrcheck-sim")
+    rocm_prefix(ROCM_VERSIONS[-1])  # or else ci/setup would try to fetch it
     job = service("simulated")
     assert job.image == "debian:12"
     done = published(*run_job(job, "memory.fill_within_word[rocm0,device]"))
@@ -176,6 +178,6 @@ def test_the_simulated_job_knows_debians_rocm_and_still_publishes(service, run_j
 
 
 @each_service
-def test_a_job_that_cannot_start_publishes_no_earlier_report(service, run_job):
-    done, junit = run_job(service("simulated"), "", apt="exit 100")
+def test_a_job_that_cannot_start_publishes_no_earlier_report(service, run_job, tmp_path):
+    done, junit = run_job(service("simulated"), "", GDRCHECK_CACHE=tmp_path / "empty")
     assert done.returncode == 100 and not junit.exists()
