@@ -119,6 +119,18 @@ def test_choice_of_rocm(tmp_path):
     assert "ROCM_PATH: no ROCm runtime" in chosen(ROCM_PATH=tmp_path / "rocm/7.0.0")
 
 
+def test_the_copy_kernels_are_compiled_once(tmp_path):
+    def compiles(**variables):
+        env = {"GDRCHECK_CACHE": tmp_path, "AMD_COMGR_EMIT_VERBOSE_LOGS": 1, **variables}
+        done = simulate("--gpus=1", "--", *PROBE, "copies", version="7.2.4",
+                        env={**env, "AMD_COMGR_REDIRECT_LOGS": "stderr"})
+        assert json.loads(done.stdout)["copies"]
+        return "Comgr cache: found entry" not in done.stderr
+
+    assert compiles(AMD_COMGR_CACHE=0) and not list(tmp_path.glob("comgr/*"))
+    assert compiles() and not compiles()
+
+
 def test_other_libraries_of_a_prefix_do_not_reach_system_programs(tmp_path):
     prefix = empty_rocm(tmp_path / "prefix")
     (prefix / "lib/libtinfo.so.6").write_text("not a library")
