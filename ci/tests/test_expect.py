@@ -66,5 +66,6 @@ def test_a_line_that_excuses_nothing_gets_a_warning_in_every_report(gdrcheck, wi
     done = gdrcheck(*with_file(f"hooks.pitched not run\n{line}\n"), CASE)
     assert done.status == 0 and done.verdict("harness.expect") == ("skip", "warning")
     assert done.results["harness.expect"]["message"].endswith(f"known:2: {why}")
-    for report in (done.stdout, *(done.stem.with_suffix(end).read_text() for end in (".tap", ".xml"))):
+    files = [done.stem.with_suffix(end).read_text() for end in (".tap", ".xml")]
+    for report in (done.stdout, *files):
         assert f"known:2: {why}" in report and "known:1" not in report
