@@ -187,6 +187,13 @@ void expectations_review(const struct expectations *expectations, struct run *ru
     free(doubts);
 }
 
+bool can_be_expected(enum status status, const char *cause)
+{
+    if (status == STATUS_FAIL)
+        return !has_name(ALL(CAUSE_REQUIRED, CAUSE_MEMCHECK), cause);
+    return status == STATUS_ERROR && has_name(ALL(CAUSE_CRASH, CAUSE_EXIT), cause);
+}
+
 void expectations_free(struct expectations *expectations)
 {
     FOR_EACH(expectation, expectations->list) {

@@ -26,6 +26,8 @@ char *expectations_parse(struct expectations *expectations, const char *name, co
 const char *expected_reason(const struct expectations *expectations, const char *id);
 /* Adds a warning to the run if a line can match no case, or if its results all passed. */
 void expectations_review(const struct expectations *expectations, struct run *run);
+/* A hang, a memory error or a fault of the harness is never an expected failure. */
+bool can_be_expected(enum status status, const char *cause);
 void expectations_free(struct expectations *expectations);
 
 #endif

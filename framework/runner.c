@@ -50,20 +50,11 @@ static struct job describe(void *context, size_t index)
                         .must_check = true};
 }
 
-/* A hang, a memory error or a fault of the harness is never an expected failure. */
-static bool can_be_expected(const struct outcome *outcome)
-{
-    if (outcome->status == STATUS_FAIL)
-        return !has_name(ALL(CAUSE_REQUIRED, CAUSE_MEMCHECK), outcome->cause);
-    return outcome->status == STATUS_ERROR &&
-           has_name(ALL(CAUSE_CRASH, CAUSE_EXIT), outcome->cause);
-}
-
 static void take_round(struct runner *runner, struct task *task, const struct outcome *outcome)
 {
     struct result *result = task->result;
     const char *reason = expected_reason(&runner->settings->expectations, result->id);
-    bool excusable = can_be_expected(outcome);
+    bool excusable = can_be_expected(outcome->status, outcome->cause);
     const struct known_defect *defect = excusable && !reason && !runner->settings->no_known_defects
                                             ? defect_behind(result, outcome->message)
                                             : NULL;

@@ -59,6 +59,7 @@ def assert_no_answer(done, node, why):
     [result] = document["results"]
     assert (document["format"], document["complete"]) == (1, False)
     assert why in result["message"]
+    assert not any(document.get(key) for key in ("devices", "verdicts", "properties"))
     assert {**result, "message": ""} == {
         "id": "harness.node", "suite": "harness", "case": "node", "axes": {}, "status": "error",
         "cause": "no-answer", "message": "", "seconds": 0, "observed": {},

@@ -79,8 +79,11 @@ def test_a_process_that_dies_between_requests_is_not_replaced_in_silence(start):
 
 def test_an_added_failure_can_be_expected(start, tmp_path):
     (tmp_path / "known").write_text("asked.round0* ticket 7")
-    done = start([[ask(do="fail")]], "--expect", tmp_path / "known").wait()
-    assert done.returncode == 0 and asked(done)[0]["status"] == "xfail"
+    both = [ask(do="fail"), ask(nic="b", do="crash")]
+    done = start([both], "--expect", tmp_path / "known").wait()
+    assert done.returncode == 0 and [result["status"] for result in asked(done)] == ["xfail"] * 2
+    done = start([[ask(do="flood")]], "--expect", tmp_path / "known").wait()
+    assert done.returncode == 1 and asked(done)[0]["status"] == "error"
 
 
 def test_nodes_that_die_hold_up_nobody(start):
@@ -104,8 +107,12 @@ def test_a_node_cannot_answer_for_another(start):
 
 @pytest.mark.slow
 def test_nodes_that_hang_are_given_up_and_the_others_outlast_their_deadline(start):
-    on = {"n2": "exec sleep 600", "n3": 'greet "$1"; send ready ""; exec sleep 600'}
-    done = start([[ask(), ask(1), ask(2)]], "--deadline=8", on=on, hosts="n[1-3]").wait()
+    ready = 'greet "$1"; send ready ""'
+    on = {"n2": "exec sleep 600", "n3": f"{ready}; exec sleep 600"}
+    on["n4"] = f'{ready}; while send alive ""; do sleep 1; done'
+    rounds = [[ask(node) for node in range(4)]]
+    done = start(rounds, "--deadline=8", on=on, hosts="n[1-4]", timeout=5).wait()
+    assert_no_answer(done, "n4", "no answer to a request")
     assert served(done) == [1] and done.runs["n1"]["complete"]
     assert_no_answer(done, "n2", "no sign of life for 10 s")
     assert_no_answer(done, "n3", "no sign of life for 10 s")

@@ -261,7 +261,7 @@ static bool take_result(const struct message *message)
         return false;
     struct result *result = &here.run->results.items[here.run->results.count - 1];
     const char *reason = expected_reason(&here.options->settings.expectations, result->id);
-    if (reason && result->status == STATUS_FAIL) {
+    if (reason && can_be_expected(result->status, result->cause)) {
         char *text = format_text("%s: %s", reason, result->message ? result->message : "");
         result_settle(result, STATUS_XFAIL, CAUSE_EXPECTED, text);
         free(text);
