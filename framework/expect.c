@@ -157,7 +157,8 @@ static const char *doubt_about(const struct expectations *expectations, const ch
 {
     size_t matched = 0, passed = 0, skipped = 0;
     FOR_EACH(result, run->results)
-        if (result->spec && pattern_matches(pattern, result->id)) {
+        if (!has_name(ALL(SUITE_DISCOVERY, SUITE_REQUIRE, SUITE_HARNESS), result->suite) &&
+            pattern_matches(pattern, result->id)) {
             matched++;
             passed += result->status == STATUS_PASS;
             skipped += result->status == STATUS_SKIP;

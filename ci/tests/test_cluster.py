@@ -66,7 +66,7 @@ def test_arguments_and_expectations_of_any_size_and_bytes_arrive(gather, tmp_pat
     odd = b"a b'\"$(id);*\n%h\\\xff"
     spy = {"n1": 'exec "$@" < <(tee got)'}
     done = gather(b"--ucx", odd, "--expect", tmp_path / "known", *QUICK, on=spy)
-    assert_all_pass(done, NODES)
+    assert done.returncode == 0 and sorted(done.runs) == NODES
     assert all("the last line" in each["results"][0]["message"] for each in done.runs.values())
     assert b"\0--ucx\0" + odd + b"\0" in (tmp_path / "got").read_bytes()
 
@@ -77,6 +77,12 @@ def test_an_odd_path_suits_a_launcher_with_or_without_a_shell(gather, tmp_path, 
     program.symlink_to(built("gdrcheck"))
     assert_all_pass(gather(*QUICK, "--gdrcheck", program, on=on), NODES)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_warning_names_the_line_of_the_users_file(gather, tmp_path):
+    (tmp_path / "known").write_text("# ours\n\nmemory.fill ticket 7\n")
+    results = gather(*QUICK, "--expect", tmp_path / "known", hosts="n1").runs["n1"]["results"]
+    assert results[-1]["id"] == "harness.expect" and results[-1]["message"].startswith("known:3: ")
 
 
 def answer(change):

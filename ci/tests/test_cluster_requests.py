@@ -82,6 +82,7 @@ def test_an_added_failure_can_be_expected(start, tmp_path):
     both = [ask(do="fail"), ask(nic="b", do="crash")]
     done = start([both], "--expect", tmp_path / "known").wait()
     assert done.returncode == 0 and [result["status"] for result in asked(done)] == ["xfail"] * 2
+    assert statuses(done)["n1"] == {"pass", "xfail"}  # no warning that the line matches nothing
     done = start([[ask(do="flood")]], "--expect", tmp_path / "known").wait()
     assert done.returncode == 1 and asked(done)[0]["status"] == "error"
 

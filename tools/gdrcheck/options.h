@@ -27,13 +27,11 @@ enum command {
 struct options {
     char **argv;
     enum command command;
-    bool command_is_named;
+    bool command_is_named, node_is_named, no_labels, fabric;
     struct selection selection;
     enum format format;
     const char *report_paths[FORMAT_COUNT], *html_path;
     const char *node;
-    bool no_labels;
-    bool node_is_named;
     char *gpus, *nics; /* lists, or NULL for all */
     struct requirements requirements;
     struct run_settings settings;
@@ -45,7 +43,6 @@ struct options {
     char *fail_on; /* a list with commas, or NULL */
     const char *hosts, *launch, *output, *remote_program;
     unsigned fanout;
-    bool fabric;
     unsigned partners;        /* 0 for the default */
     const char *needs_fabric; /* an option that was given, and means nothing without it */
     /* Optional: adds results to a run before it is judged. */

@@ -79,23 +79,34 @@ static void await_start(struct bytes *arguments, struct bytes *expectations)
     }
 }
 
+struct words {
+    char **items;
+    size_t count;
+};
+
+static void add_words(struct words *words, const struct bytes *packed)
+{
+    for (size_t at = 0; at < packed->size; at += strlen(packed->data + at) + 1)
+        PUSH(*words, packed->data + at);
+}
+
 /* A wrapper on the node may have added words of its own, which come last. */
 static _Noreturn void run_here(char **argv, const struct bytes *arguments,
                                const struct bytes *expectations)
 {
     static struct options options;
-    ARRAY(char *) words = {0};
+    static struct words words, lines;
     PUSH(words, argv[0]);
-    for (size_t at = 0; at < arguments->size; at += strlen(arguments->data + at) + 1)
-        PUSH(words, arguments->data + at);
+    add_words(&words, arguments);
     for (char **word = argv + 2; *word; word++)
         PUSH(words, *word);
     PUSH(words, NULL);
 
     parse_options(&options, RUN | CLUSTER, words.items, 1);
-    if (expectations->size)
-        exit_on(expectations_parse(&options.settings.expectations, "--expect", expectations->data,
-                                   expectations->size));
+    add_words(&lines, expectations);
+    for (size_t at = 0; at + 3 <= lines.count; at += 3)
+        PUSH(options.settings.expectations.list,
+             (struct expectation){lines.items[at], lines.items[at + 1], lines.items[at + 2]});
     if (options.fabric)
         options.after_cases = serve_requests;
     exit(run_command(&options));

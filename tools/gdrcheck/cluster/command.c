@@ -45,14 +45,14 @@ static void pack_arguments(struct session *session, const struct options *option
 /* The nodes may not see this machine's files. */
 static void pack_expectations(struct session *session, const struct options *options)
 {
-    FOR_EACH(expectation, options->settings.expectations.list) {
-        char *line = format_text("%s %s\n", expectation->pattern, expectation->reason);
-        bytes_add(&session->expectations, line, strlen(line));
-        free(line);
-        if (same(expectation->pattern, "*")) /* a node would refuse the dead lines after it */
-            break;
+    size_t size = 0;
+    FOR_EACH(line, options->settings.expectations.list) {
+        add_word(&session->expectations, line->pattern);
+        add_word(&session->expectations, line->reason);
+        add_word(&session->expectations, basename(line->place));
+        size += strlen(line->pattern) + strlen(line->reason);
     }
-    if (session->expectations.size > MIB)
+    if (size > MIB)
         exit_on(copy_text("the files of --expect hold more than 1 MiB in all"));
 }
 

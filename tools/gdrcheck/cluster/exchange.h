@@ -20,7 +20,7 @@ enum message_kind {
     MESSAGE_STATUS, /* the exit status of its run; nothing follows */
     /* From the conductor. To cancel a node, it closes the node's input. */
     MESSAGE_ARGUMENTS, /* a part of the command line, with a NUL after each word */
-    MESSAGE_EXPECT,    /* a part of the lines of --expect */
+    MESSAGE_EXPECT,    /* the same for the pattern, reason and place of each --expect line */
     MESSAGE_START,
     MESSAGE_REQUEST, /* JSON */
     MESSAGE_RESULT,  /* JSON */
