@@ -3,16 +3,18 @@
 
 Lets x86-64 libraries that were linked with glibc 2.38 or later load with Debian 12's 2.36. All
 that they usually take from 2.38 is a faster fmod(), and C23's strtol() and scanf() families, which
-also accept "0b". This points those imports at the older functions, and changes no code.
+also accept "0b". From 2.42 they take inet_ntop() and inet_pton() with one more argument, which is
+a size to check. This points those imports at the older functions, and changes no code.
 """
 
+import re
 import sys
 from array import array
 
 from elftools.elf.elffile import ELFFile
 
-NEWER, OLDER = "GLIBC_2.38", "GLIBC_2.2.5"
-C23_PREFIX = "__isoc23_"
+NEWER, OLDER = {"GLIBC_2.38", "GLIBC_2.42"}, "GLIBC_2.2.5"
+OLDER_NAME = re.compile(r"__isoc23_(\w+)|__(inet_ntop|inet_pton)_chk")
 
 
 def needed_versions(elf):
@@ -31,15 +33,17 @@ def needed_versions(elf):
 
 
 def rename_imports(elf, version_number):
-    """__isoc23_strtol becomes strtol: the symbol's name starts later in the same string."""
+    """__isoc23_strtol becomes strtol: the symbol's name is now a part of the same string."""
     symbols = elf.get_section_by_name(".dynsym")
     for index, number in enumerate(array("H", elf.get_section_by_name(".gnu.version").data())):
         if number != version_number:
             continue
         symbol = symbols.get_symbol(index)
-        if symbol.name.startswith(C23_PREFIX):
+        if match := OLDER_NAME.fullmatch(symbol.name):
+            start, end = (symbol["st_name"] + at for at in match.span(match.lastindex))
             place = symbols["sh_offset"] + index * symbols["sh_entsize"]  # st_name comes first
-            yield place, elf.structs.Elf_word("").build(symbol["st_name"] + len(C23_PREFIX))
+            yield place, elf.structs.Elf_word("").build(start)
+            yield symbols.stringtable["sh_offset"] + end, b"\0"
 
 
 def changes(elf):
@@ -48,8 +52,8 @@ def changes(elf):
     # Only its name and hash are used, so it can be any library's entry.
     older = next((versions[OLDER][1] for versions in needs if OLDER in versions), None)
     for versions in needs:
-        if NEWER in versions and older:
-            place, entry = versions[NEWER]
+        for newer in NEWER & versions.keys() if older else ():
+            place, entry = versions[newer]
             entry.vna_name, entry.vna_hash = older.vna_name, older.vna_hash
             yield place, elf.structs.Elf_Vernaux.build(entry)
             yield from rename_imports(elf, entry.vna_other)

@@ -7,7 +7,7 @@ import pytest
 
 from reports import run_reporting
 from support import BUILD, DEFAULT_ROCM, ROCM_VERSIONS, ROOT, built, cannot_run, exhaustive_unless
-from support import ROCM_MODELS, need_tools, rocm_prefix, run
+from support import CACHE, ROCM_MODELS, need_tools, rocm_prefix, run
 
 pytestmark = pytest.mark.sim
 
@@ -60,7 +60,7 @@ def test_everything_passes_but_the_known_defects(simulated, version, node):
     assert set(done.defects.values()) == defects
 
     causes = {r["cause"] for r in done.json["results"] if r["status"] == "skip"}
-    assert causes <= {"unsupported", "no-ucx", "no-export"}
+    assert causes <= {"unsupported", "no-export", *["no-ucx"] * (not (CACHE / "ucx").exists())}
     assert done.statuses["dmabuf.export[rocm0,device]"] == (
         "skip" if version == "5.2.3" else "pass"
     )

@@ -49,6 +49,40 @@ static void use_rocm(const struct rocm *rocm)
     set_variable("ROCM_PATH", rocm->prefix);
 }
 
+/* One that ci/setup has fetched goes after the caller's own folders, and before the system's. */
+static void offer_library(const char *folder)
+{
+    char *path = cache_path(folder), absolute[PATH_MAX];
+    if (path && realpath(path, absolute))
+        add_to_list("LD_LIBRARY_PATH", BACK, absolute);
+    free(path);
+}
+
+static void offer_libraries(const struct rocm *rocm)
+{
+    char *rccl = text_of("rccl/%s/lib", basename(rocm->prefix));
+    offer_library("ucx/lib");
+    offer_library(rccl);
+    free(rccl);
+}
+
+/* What the libraries need on Soft-RoCE, and would not on a real NIC. The caller's settings stay. */
+static void suit_soft_roce(void)
+{
+    static const char *const settings[][2] = {
+        /* UCX reads the IP version from a part of a datagram that Soft-RoCE does not fill in. */
+        {"UCX_UD_VERBS_ETH_DGID_CHECK", "n"},
+        /* On so slow a link it reckons that a copy through the host costs nothing. */
+        {"UCX_RNDV_THRESH", "64k"},
+        {"UCX_RNDV_SCHEME", "get_zcopy"},
+        /* libfabric sizes a completion queue for 1,024 peers, which is over Soft-RoCE's limit. */
+        {"FI_UNIVERSE_SIZE", "16"},
+    };
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (!getenv(settings[i][0]))
+            set_variable(settings[i][0], settings[i][1]);
+}
+
 /* A word a line, so that a report can give the command that repeats a result. */
 static void publish_own_words(const struct words *own_words)
 {
@@ -66,6 +100,9 @@ void simulate_in_environment(const struct settings *node, const struct rocm *roc
                              const struct words *own_words)
 {
     use_rocm(rocm);
+    offer_libraries(rocm);
+    if (node->guest != GUEST_NONE)
+        suit_soft_roce();
     if (node->fault) /* it must see calls before the model does */
         preload("libgdrcheck-faults.so");
     preload("libgdrcheck-sim.so");

@@ -63,11 +63,22 @@ static void add_config_space(struct tree *tree, const char *folder, const struct
     tree_add(tree, ENTRY_FILE, folder, "config", space, sizeof space);
 }
 
+/* RCCL finds a function as /sys/class/pci_bus/BUS/../../ADDRESS. */
+static void add_bus(struct tree *tree, const char *bridge, int bus)
+{
+    char name[sizeof "0000:00"], folder[TREE_PATH_BYTES + sizeof "/pci_bus/0000:00"];
+    snprintf(name, sizeof name, "0000:%02x", (uint8_t)bus);
+    snprintf(folder, sizeof folder, "%s/pci_bus/%s", bridge, name);
+    tree_add_link(tree, folder, "device", bridge);
+    tree_add_link(tree, "/sys/class/pci_bus", name, folder);
+}
+
 /* Moves the folder down to the new function. */
 static void add_function(struct tree *tree, struct folder *folder, int bus, int slot,
                          const struct function *function)
 {
     char *path = folder->path, *end = path + strlen(path), driver[TREE_PATH_BYTES];
+    add_bus(tree, path, bus);
     snprintf(end, path + sizeof folder->path - end, "/0000:%02x:%02x.0", bus, slot);
     tree_add_link(tree, "/sys/bus/pci/devices", end + 1, path);
     tree_add_link(tree, path, "subsystem", "/sys/bus/pci");

@@ -45,6 +45,8 @@ EXPORT int open(const char *path, int flags, ...)
     va_start(rest, flags);
     mode_t mode = mode_argument(flags, rest);
     va_end(rest);
+    if (is_own_maps(path))
+        return open_maps(flags & O_CLOEXEC);
     struct lookup lookup;
     return look_up(path, &lookup) ? open_driver_file(&lookup, flags)
                                   : REAL(open)(lookup.real_path, flags, mode);

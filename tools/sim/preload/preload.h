@@ -45,6 +45,11 @@ dev_t device_behind(const struct stat *status);
 /* False unless the path is the fdinfo of a render node, which tells what the process holds. */
 bool describe_descriptor(const char *path, char *text, size_t size);
 
+/* Whether the path, which may be NULL, is /proc/self/maps. */
+bool is_own_maps(const char *path);
+/* A copy of that file, in which the GPUs' buffers have the names that a real driver gives them. */
+int open_maps(bool close_on_exec);
+
 static inline int fail_with(int error)
 {
     errno = error;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <infiniband/verbs.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/sim/model/buffer.h"
 #include "tools/sim/model/driver.h"
@@ -101,4 +102,13 @@ EXPORT struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size
     region->addr = (void *)offset;
     region->length = length;
     return region;
+}
+
+/* RCCL looks its verbs up in the library's own handle, which would pass these wrappers by. */
+EXPORT void *dlvsym(void *library, const char *name, const char *version)
+{
+    bool wrapped = library != RTLD_NEXT && !strncmp(name, "ibv_reg_", strlen("ibv_reg_"));
+    void *function = REAL(dlvsym)(library, name, version);
+    void *wrapper = function && wrapped ? dlsym(RTLD_DEFAULT, name) : NULL;
+    return wrapper ? wrapper : function;
 }
