@@ -60,7 +60,9 @@ if_header = $(shell $(CC) $(PROJECT_CFLAGS) $(VENDOR_CFLAGS) -w -fsyntax-only -i
 	-x c /dev/null 2>/dev/null && echo $2)
 ABI_CFLAGS = $(VENDOR_CFLAGS) $(call if_header,hip/hip_runtime_api.h,-DHAVE_HIP_HEADERS) \
 	$(call if_header,hsa/hsa_ext_amd.h,-DHAVE_HSA_HEADERS) \
-	$(call if_header,cuda.h,-DHAVE_CUDA_HEADERS) $(call if_header,ucm/api/ucm.h,-DHAVE_UCX_HEADERS)
+	$(call if_header,cuda.h,-DHAVE_CUDA_HEADERS) $(call if_header,ucm/api/ucm.h,-DHAVE_UCX_HEADERS) \
+	$(call if_header,rdma/fi_tagged.h,-DHAVE_LIBFABRIC_HEADERS) \
+	$(call if_header,rccl/rccl.h,-DHAVE_RCCL_HEADERS)
 
 MLU_EXPORT := fixtures/memory/mlu/export.c
 cn_dmabuf_flags = -DHAVE_CN_DMABUF -isystem '$1'

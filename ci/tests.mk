@@ -34,7 +34,8 @@ $(BUILD)/tests/lib%.so: ci/tests/programs/%.c
 .SECONDARY:
 
 TEST_PROGRAMS += $(addprefix $(BUILD)/tests/,gdrcheck-misbehaving gdrcheck-misspelt gdrcheck-rooted \
-	gdrcheck-ucm_host libbroken_runtime.so libbare_node.so libunusual_stack.so librefusing_nodes.so)
+	gdrcheck-ucm_host libbroken_runtime.so libbare_node.so libunusual_stack.so librefusing_nodes.so \
+	libunseen_posts.so)
 ifeq ($(shell pkg-config --exists check 2>/dev/null && echo yes),yes)
 TEST_PROGRAMS += $(BUILD)/tests/unit-framework $(BUILD)/tests/unit-fixtures
 endif
@@ -55,6 +56,7 @@ test: test-programs
 	@$(PYTEST) $(ALL_TESTS)
 
 test-unsanitized: test-programs
+	-@ci/fill-cache rccl
 	@$(PYTEST) -m '' $(ALL_TESTS)
 
 test-all: test-programs

@@ -32,6 +32,11 @@ struct record *running_record(void)
     return running.record;
 }
 
+void redirect_record(struct record *record)
+{
+    running.record = record;
+}
+
 const char *axis_value(const char *axis)
 {
     return running.job->cell ? cell_value(running.job->cell, axis) : NULL;

@@ -22,5 +22,7 @@ void execute(const struct job *job, struct record *record);
 
 /* The record of the job that is running. */
 struct record *running_record(void);
+/* In a forked child: its verdict and observations go to this record, and not to the case's. */
+void redirect_record(struct record *record);
 
 #endif

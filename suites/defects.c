@@ -47,7 +47,7 @@ static const struct known_defect defects[] = {
     {.name = "pool-unknown-to-hsa",
      .component = "hip",
      .since = "7.0",
-     .results = ALL("pointer.hsa_agrees[rocm*,pool]"),
+     .results = ALL("pointer.hsa_agrees[rocm*,pool]", "library.ucx[rocm*,pool]"),
      .message = "HSA does not know this device memory",
      .what = "HSA does not count memory from hipMallocAsync as its own, so UCX takes it for host "
              "memory.",
@@ -55,7 +55,7 @@ static const struct known_defect defects[] = {
     {.name = "vmm-unknown-to-hsa",
      .component = "hip",
      .since = "6.1",
-     .results = ALL("pointer.hsa_agrees[rocm*,vmm]"),
+     .results = ALL("pointer.hsa_agrees[rocm*,vmm]", "library.ucx[rocm*,vmm]"),
      .message = "HSA does not know this device memory",
      .what =
          "HSA does not count memory from hipMemMap as its own, so UCX takes it for host memory.",

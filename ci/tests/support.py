@@ -89,6 +89,15 @@ def rocm_prefix(version=DEFAULT_ROCM):
     return prefix
 
 
+def cached_library(name):
+    """The prefix of "ucx" or of "rccl", which gdrcheck-sim offers."""
+    name, fetched_by = ("rccl/7.2.4", "make test-all") if name == "rccl" else (name, "ci/setup")
+    skip_if_gone(name)
+    if not (CACHE / name).exists():
+        cannot_run(f"there is no {CACHE / name}; {fetched_by} fetches it")
+    return CACHE / name
+
+
 def exhaustive_unless(wanted, *values, id=None, marks=()):
     """Parameters of a test, which only `make test-all` runs unless they are wanted."""
     return pytest.param(*values, id=id, marks=[*marks, *[pytest.mark.exhaustive] * (not wanted)])

@@ -1,4 +1,4 @@
-"""Our declarations of the ROCm and CUDA ABIs, against the vendors' headers."""
+"""Our declarations of the ABIs of ROCm, CUDA and the libraries, against the vendors' headers."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import EACH_ROCM, ROOT, built, cannot_run, rocm_prefix, run
+from support import EACH_ROCM, ROOT, built, cached_library, cannot_run, rocm_prefix, run
 
 FOLDER = "fixtures/memory/rocm"
 
@@ -61,3 +61,27 @@ def test_the_cuda_allocators_have_relocations_to_hook():
     lines = run("readelf", "--relocs", "--wide", built("gdrcheck")).stdout.splitlines()
     for name in ("cuMemAlloc_v2", "cuMemAllocPitch_v2", "cuMemAllocManaged", "cuMemFree_v2"):
         assert [line for line in lines if f" {name} " in line and "GLOB_DAT" not in line]
+
+
+@pytest.mark.parametrize(
+    "library, right, wrong, named",
+    [
+        ("ucx", "UCX_FEATURE_RMA, 2", "UCX_FEATURE_RMA, 4", "UCP_FEATURE_RMA"),
+        ("libfabric", "unused[9]", "unused[8]", "fi_info.ep_attr"),
+        pytest.param("rccl", "[128]", "[64]", "ncclUniqueId", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_the_libraries_declarations_agree_and_a_wrong_one_would_not(
+    tmp_path, library, right, wrong, named
+):
+    shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
+    header = tmp_path / f"fixtures/libraries/{library}_abi.h"
+    command = ["cc", "-fsyntax-only", "-w", "-I.", f"-DHAVE_{library.upper()}_HEADERS"]
+    if library == "rccl":
+        prefixes = cached_library("rccl"), rocm_prefix("7.2.4")
+        command += ["-D__HIP_PLATFORM_AMD__", *(f"-I{prefix}/include" for prefix in prefixes)]
+    command.append(header.with_name(f"{library}_abi_check.c"))
+    done = run(*command, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    header.write_text(header.read_text().replace(right, wrong))
+    assert named in run(*command, cwd=tmp_path).stderr

@@ -10,7 +10,17 @@ import pytest
 from diagnosis import rooted
 from faulty_nodes import FAULTY_NODES
 from nodes import Node
-from support import BUILD, DEFAULT_ROCM, ROOT, built, listed_faults, rocm_prefix, run
+from support import (
+    BUILD,
+    DEFAULT_ROCM,
+    ROOT,
+    built,
+    cached_library,
+    exhaustive_unless,
+    listed_faults,
+    rocm_prefix,
+    run,
+)
 
 # Without their fault these skip, since the simulated node lacks what they need.
 HEALTHY_SKIPS = {
@@ -38,6 +48,10 @@ class Row:
         """A result of discovery has no pattern, and comes with any case on a GPU."""
         return ["pointer.foreign" if id.startswith("discovery.") else id for id in self.messages]
 
+    @property
+    def libraries(self):
+        return set(re.findall(r"library\.(\w+)", " ".join(self.messages)))
+
 
 def read_table():
     rows = []
@@ -59,13 +73,14 @@ FAULT_ROWS = [row for row in ROWS if row not in NODE_ROWS]
 
 def each_fault(in_guest):
     rows = [row for row in FAULT_ROWS if ("--guest" in row.node) == in_guest]
-    return [pytest.param(row, id=row.name) for row in rows]
+    return [exhaustive_unless("rccl" not in row.libraries, row, id=row.name) for row in rows]
 
 
 def each_node(in_guest):
     patterns = defaultdict(list)
     for row in FAULT_ROWS:
-        if ("--guest" in row.node) == in_guest:
+        # test_libraries.py has those cases without a fault.
+        if ("--guest" in row.node) == in_guest and not row.libraries:
             patterns[tuple(row.node)] += row.patterns if row.rocm in (None, DEFAULT_ROCM) else []
     return [pytest.param(node, ids, id="".join(node) or "usual") for node, ids in patterns.items()]
 
@@ -96,6 +111,8 @@ def test_the_fault_is_caught_and_named(simulated, row):
 @pytest.mark.parametrize("row", each_fault(in_guest=True))
 def test_the_fault_is_caught_and_named_in_a_guest(in_shared_guest, row):
     rocm_prefix(row.rocm or DEFAULT_ROCM)
+    for name in row.libraries - {"libfabric"}:
+        cached_library(name)
     done = in_shared_guest(row.node, *row.options, *row.patterns, fault=row.fault)
     assert_caught(row, done.status, done.results)
 

@@ -85,7 +85,7 @@ def test_includes_point_one_way():
 
 
 def test_includes_point_one_way_within_the_fixtures():
-    layers = ["node", "memory", "hooks", "verbs", "gdr", "diagnosis", "site"]
+    layers = ["node", "memory", "hooks", "verbs", "gdr", "libraries", "diagnosis", "site"]
     assert {path.name for path in (ROOT / "fixtures").iterdir() if path.is_dir()} == set(layers)
     for path in (ROOT / "fixtures").rglob("*.[ch]"):
         own = path.relative_to(ROOT / "fixtures").parts[0]

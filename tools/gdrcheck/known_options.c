@@ -296,7 +296,7 @@ const struct option known_options[] = {
     {"nic", "LIST", set_nic, RUN | DOCTOR, true, "the same for NICs"},
     {"pairs", "WHICH", set_pairs, RUN, true, "nearest (default) or all NICs for each GPU"},
     {"gid-index", "N", set_gid_index, RUN | DOCTOR, true, "the RoCE GID to use; default: the best"},
-    {"ucx", "PREFIX", set_ucx, RUN, true, "the UCX whose hooks to test; default: the loader's"},
+    {"ucx", "PREFIX", set_ucx, RUN | DOCTOR, true, "the UCX to test; default: the loader's"},
     {"min-bandwidth", "GBIT", set_min_bandwidth, RUN, true,
      "fail a slower pair in the perf suite or --fabric"},
     {"strict", NULL, set_strict, RUN | DOCTOR, true,

@@ -35,6 +35,7 @@
     X(CALLBACK_LOST, HSA, "a deallocation callback is accepted and never called") \
     X(CALLBACK_TWICE, HSA, "a deallocation callback is called twice") \
     X(CALLBACK_STAYS, HSA, "a deallocation callback cannot be removed") \
+    X(FREE_UNSEEN, UCX, "no handler hears of a free or an munmap") \
     X(COPY_SHORT, HIP, "a copy of an odd length over a page drops its last byte") \
     X(COPY_FLIPS_BIT, DRIVER, "a copy of 256 KiB or more flips one bit") \
     X(COPY_CAPPED, HIP, "a copy or fill ends after 16 MiB") \
@@ -99,9 +100,11 @@
     X(FORK_TAKES_PAGES, VERBS, "a fork leaves the pinned pages to the child") \
     X(IMPORT_MISNAMES_FD, VERBS, "a bad dma-buf descriptor gives EINVAL") \
     X(WRITE_LOST, VERBS, "an RDMA write completes and moves nothing") \
+    X(LONG_WRITE_SHORT, VERBS, "an RDMA write of 1 MiB or more drops its last byte") \
     X(SEND_SHORT, VERBS, "a send drops its last byte") \
     X(COMPLETION_LOST, VERBS, "no completion ever comes") \
     X(PEERMEM_REFUSED, VERBS, "GPU memory cannot be registered by address") \
+    X(PEERMEM_UNLISTED, DRIVER, "the peer-memory client works, but sysfs does not list it") \
     X(IMPORT_MOVES_BUFFER, VERBS, "an imported buffer is moved to host memory") \
     X(IMPORT_MOVES_LARGE, VERBS, "an imported buffer over 16 MiB leaves VRAM until the GPU runs") \
     X(IMPORT_MOVES_COHERENT, VERBS, "imported coherent or uncached memory is moved to the host") \
@@ -128,7 +131,7 @@
 #define FAULT_ENUMERATOR(identifier, layer, defect) identifier,
 enum fault { NO_FAULT, FAULTS(FAULT_ENUMERATOR) FAULT_COUNT };
 
-enum layer { IN_DRIVER, IN_HSA, IN_HIP, IN_VERBS, IN_WIRE };
+enum layer { IN_DRIVER, IN_HSA, IN_HIP, IN_VERBS, IN_UCX, IN_WIRE };
 enum { FAULT_NAME_BYTES = 32 };
 
 struct fault_entry {

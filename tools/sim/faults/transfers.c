@@ -24,6 +24,8 @@ static void spoil_send(struct ibv_send_wr *request, struct ibv_sge *piece)
 {
     if (request->opcode == IBV_WR_SEND && fault(SEND_SHORT) && piece->length)
         piece->length--;
+    if (request->opcode == IBV_WR_RDMA_WRITE && fault(LONG_WRITE_SHORT) && piece->length >= MIB)
+        piece->length--;
     if (request->opcode != IBV_WR_RDMA_WRITE && request->opcode != IBV_WR_RDMA_READ)
         return;
     struct region remote = region_with_key(request->wr.rdma.rkey);

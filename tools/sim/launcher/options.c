@@ -148,11 +148,9 @@ void need_rails_for(enum fault fault, int rails)
 
 static void list_faults(void)
 {
-    static const char *const layers[] = {[IN_DRIVER] = "driver",
-                                         [IN_HSA] = "hsa",
-                                         [IN_HIP] = "hip",
-                                         [IN_VERBS] = "verbs",
-                                         [IN_WIRE] = "wire"};
+    static const char *const layers[] = {
+        [IN_DRIVER] = "driver", [IN_HSA] = "hsa", [IN_HIP] = "hip",
+        [IN_VERBS] = "verbs",   [IN_UCX] = "ucx", [IN_WIRE] = "wire"};
     for (enum fault fault = NO_FAULT + 1; fault < FAULT_COUNT; fault++) {
         struct fault_entry entry = fault_entry(fault);
         printf("%-25s %-6s %s\n", entry.name, layers[entry.layer], entry.defect);

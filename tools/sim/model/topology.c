@@ -39,6 +39,7 @@ static const char *const owned_paths[] = {
     "/dev/dri",
     "/sys/bus/pci",
     "/sys/class/kfd",
+    "/sys/class/pci_bus",
     "/sys/dev/char/226:", /* RENDER_MAJOR */
     "/sys/devices/virtual/kfd",
     "/sys/kernel/mm/memory_peers",
@@ -185,6 +186,6 @@ void topology_build(struct tree *tree, const struct settings *settings, const ch
         add_topology(tree, settings, topology_folders[i]);
     for (int gpu = 0; gpu < settings->gpus; gpu++)
         add_render_node(tree, gpu);
-    if (!sysroot && settings->peer_memory)
+    if (!sysroot && settings->peer_memory && settings->fault != PEERMEM_UNLISTED)
         tree_add_file(tree, "/sys/kernel/mm/memory_peers/amdkfd", "version", "1.0\n");
 }
