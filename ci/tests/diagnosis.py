@@ -7,7 +7,7 @@ from nodes import Node
 from support import built, run
 
 GPU, NIC_CARD, PAIR = "0000:15:00.0", "0000:16:00.0", "0000:15:00.0 mlx5_0"
-OLD_RCCL, NEW_RCCL = "rccl ROCm/rccl", "rccl rocm-systems"
+OLD_RCCL, NEW_RCCL = "rccl 2.27", "rccl 2.28"
 
 
 @dataclass

@@ -23,7 +23,7 @@ def test_a_missing_option_warns_while_peer_memory_works(tmp_path):
     assert (done.status, done.problems) == (0, {KERNEL: "warn"})
     assert_says(done.one("kernel.dmabuf"), "MOVE_NOTIFY is not set", "CONFIG_DMABUF_MOVE_NOTIFY")
     assert (done.pairs[PAIR]["routes"], done.pairs[PAIR]["status"]) == (["peermem"], "ok")
-    assert "wrongly accepts" in done.library("ucx master")["decision"]
+    assert "wrongly accepts" in done.library("ucx 1.23")["decision"]
     assert not done.library("ucx 1.22")["differs"]
     assert diagnose("--sysroot", tmp_path, "--require", "dmabuf").problems[KERNEL] == "fail"
 
@@ -41,9 +41,10 @@ def test_a_config_beside_the_modules_is_missed_by_some_libraries(tmp_path):
     assert done.problems == {}
     for name in ("ucx 1.22", "libfabric"):
         library = done.library(name)
-        assert library["differs"] and library["variables"] == {}
-        assert "wrongly rejects" in library["decision"]
+        assert library["differs"] and "wrongly rejects" in library["decision"]
         assert f"at /boot/config-{RELEASE}" in library["decision"]
+    assert done.library("ucx 1.22")["variables"] == {"UCX_ROCM_COPY_DMABUF": "try"}
+    assert done.library("libfabric")["variables"] == {}
     assert done.library("perftest")["accepts_kernel"]
     assert "--use_rocm_dmabuf" in done.library("perftest")["decision"]
 
@@ -109,11 +110,38 @@ def test_the_symbol_without_a_client_misleads_an_older_rccl(tmp_path):
     assert (done.library(NEW_RCCL)["route"], done.library(NEW_RCCL)["differs"]) == ("dmabuf", False)
 
 
-@pytest.mark.parametrize("nic, route", [((*BROADCOM, 1), "peermem"), (PENSANDO, "none")])
-def test_libfabric_believes_in_peer_memory_by_the_nics_name(tmp_path, nic, route):
+@pytest.mark.parametrize(
+    "nic, route",
+    [((*BROADCOM, 1), "peermem"), (PENSANDO, "peermem"), (("ib", "mlx4_core", "mlx4", 4), "none")],
+)
+def test_libfabric_falls_back_to_peer_memory_on_a_nic_that_imports(tmp_path, nic, route):
     library = diagnose_node(tmp_path, nic=nic, configs=boot(p2pdma="n")).library("libfabric")
-    # The files do not show that either driver uses peer memory, so doctor cannot object.
-    assert (library["route"], library["differs"]) == (route, False)
+    assert library["route"] == route
+    assert ("offers FI_HMEM on none" in library["decision"]) == (route == "none")
+
+
+def test_without_a_route_ucx_and_libfabric_fail_unless_told_to_stage(tmp_path):
+    done = diagnose_node(tmp_path, configs=boot(p2pdma="n"), **DMABUF_ONLY)
+    for name, variables in [
+        ("ucx 1.22", {"UCX_IB_GPU_DIRECT_RDMA": "no"}),
+        ("libfabric", {"FI_HMEM_DISABLE_P2P": "1"}),
+    ]:
+        library = done.library(name)
+        assert library["differs"] and library["variables"] == variables
+        assert "uses peermem, which is not there" in library["decision"]
+
+
+@pytest.mark.parametrize("gpus, route", [("1", "none"), ("0,1", "peermem")])
+def test_rccl_turns_gpu_direct_off_for_a_gpu_whose_nic_is_far(tmp_path, gpus, route):
+    Node(gpus=2, nics=1).build(tmp_path)
+    addresses = ",".join(Node.address(int(n), 5) for n in gpus.split(","))
+    done = diagnose("--sysroot", tmp_path, "--gpu", addresses)
+    for name in (OLD_RCCL, NEW_RCCL):
+        library = done.library(name)
+        assert (library["route"], library["differs"]) == (route, True)
+        assert library["variables"] == {"NCCL_NET_GDR_LEVEL": "SYS"}
+        assert "off for 1 of" in library["decision"]
+    assert not done.library("ucx 1.22")["differs"]
 
 
 def test_a_client_that_may_yet_appear_does_not_drain_the_node(tmp_path):

@@ -72,6 +72,8 @@ static void put_libraries(FILE *out, const struct decisions *decisions)
         for (const struct variable *variable = decision->variables; variable->name; variable++)
             put_line(out, "        export %s=%s", variable->name, variable->value);
     }
+    if (decisions->list.count)
+        fputs("  These are predictions. For proof, run gdrcheck library on the node.\n", out);
 }
 
 static void put_in_order(FILE *out, const struct diagnosis *diagnosis)

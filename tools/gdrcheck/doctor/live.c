@@ -1,14 +1,24 @@
 #include "tools/gdrcheck/doctor/live.h"
 
+#include "fixtures/diagnosis/libraries.h"
 #include "fixtures/gdr/pairs.h"
 #include "fixtures/node/files.h"
 #include "fixtures/node/rdma.h"
+#include "fixtures/node/rosters.h"
 #include "framework/inventory.h"
 #include "framework/plan.h"
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/strays.h"
 
-/* A GPU runtime is started only if there is something to ask it. */
+static bool lists_any(const char *folder)
+{
+    struct listing listing = node_list("%s", folder);
+    bool any = listing.names.count;
+    listing_free(&listing);
+    return any;
+}
+
+/* A GPU runtime is started only if there is a NIC, and the predictions are about AMD's GPUs. */
 static bool is_wanted(const char *class, void *context)
 {
     const struct options *options = context;
@@ -16,10 +26,9 @@ static bool is_wanted(const char *class, void *context)
         return !same(options->nics, "none");
     if (same(class, "gpu") && same(options->gpus, "none"))
         return false;
-    struct listing nics = node_list(RDMA_DEVICES);
-    bool any_nic = nics.names.count;
-    listing_free(&nics);
-    return (same(class, "gpu") && any_nic) || requirements_use_class(&options->requirements, class);
+    return (same(class, "gpu") && lists_any(RDMA_DEVICES)) ||
+           (is_library_class(class) && lists_any(KFD_NODES)) ||
+           requirements_use_class(&options->requirements, class);
 }
 
 const struct node *examine_live(struct run *run, struct options *options)
