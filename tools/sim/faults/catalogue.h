@@ -18,6 +18,7 @@
     X(BLOCK_PADDED, HIP, "blocks of 16 MiB and more are 2 MiB larger than asked") \
     X(BLOCK_GIVEN_TWICE, HIP, "a small block is cut from a live one") \
     X(BLOCK_WRAPS, DRIVER, "the GPU's addresses within a buffer wrap at 64 MiB") \
+    X(BLOCK_WRAPS_AT_4_GIB, DRIVER, "the GPU's offsets within a buffer are cut to 32 bits") \
     X(ZERO_SIZE_ALLOCATES, HIP, "a request for 0 bytes gets memory") \
     X(PITCH_SHORT, HIP, "the pitch is rounded down") \
     X(PITCH_OVERSTATED, HIP, "the pitch is twice what was allocated for a row") \

@@ -49,9 +49,10 @@ struct span gpu_span(int gpu, uint64_t address)
     const struct mapping *mapping = page_table_find(&page_tables[gpu], address);
     if (mapping && mapping->buffer->bytes) {
         uint64_t before = address - mapping->address, after = mapping->size - before;
-        if (driver_has(BLOCK_WRAPS)) {
-            before %= WRAP_BYTES;
-            after = smaller(after, WRAP_BYTES - before);
+        if (driver_has(BLOCK_WRAPS) || driver_has(BLOCK_WRAPS_AT_4_GIB)) {
+            uint64_t wrap = driver_has(BLOCK_WRAPS) ? WRAP_BYTES : UINT64_C(1) << 32;
+            before %= wrap;
+            after = smaller(after, wrap - before);
         }
         return (struct span){mapping->buffer->bytes + mapping->offset + before, before, after};
     }
