@@ -18,6 +18,8 @@ pytestmark = pytest.mark.sim
 
 PROBE = [sys.executable, "-B", ROOT / "tools/sim/tests/probe.py"]
 DMA_BUF_MAGIC, TMPFS_MAGIC = 0x444D4142, 0x01021994
+# Debian's build of ROCm 7.2.4 has its debugging checks on, and says this at exit.
+LEAK_WARNING = re.compile(r"Warning: Resource leak detected by SharedSignalPool, .*\n")
 
 
 def simulate(*words, version=DEFAULT_ROCM, **more):
@@ -26,7 +28,7 @@ def simulate(*words, version=DEFAULT_ROCM, **more):
 
 def ask(options, *questions, **more):
     done = simulate(*options, "--", *PROBE, *questions, **more)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, LEAK_WARNING.sub("", done.stderr)) == (0, "")
     return json.loads(done.stdout)
 
 
@@ -217,7 +219,9 @@ def test_options_shape_the_node(options, gpus, description):
     if gpus:
         expected["cpu_reaches_vram"] = "--small-bar" not in options
         expected["svm"] = "--no-svm" not in options
-    assert ask(options.split(), *expected) == expected
+    # Without a GPU, Debian's build of HSA 7.2.4 fails an assertion in a thread of its own.
+    version = DEFAULT_ROCM if gpus else "5.2.3"
+    assert ask(options.split(), *expected, version=version) == expected
 
 
 @pytest.mark.parametrize("options", ["", "--gpus 8 --small-bar --no-svm"])
