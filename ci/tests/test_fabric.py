@@ -1,12 +1,13 @@
 """cluster --fabric between simulated nodes. unit-fabric has the schedule, blame and causes."""
 
 import json
+import os
 
 import pytest
 
 from clusters import Cluster
 from guests import guest
-from support import built, run
+from support import built, cannot_run, run
 
 ONE_ROUTE = guest(2, "--nics", "2", "--no-peermem")
 
@@ -50,16 +51,17 @@ def in_guests(test):
 
 @pytest.mark.guest
 @pytest.mark.longest
-def test_a_cut_cable_fails_its_own_nic_and_its_partners_pass(cluster, tmp_path):
-    done = with_fault(cluster, "rail-cut", tmp_path)
-    cut = "fabric.transfer[rocm1,rxe1]"
+def test_a_cut_cable_fails_its_own_nic_and_its_partners_pass(tmp_path):
+    with Cluster(3, *guest(1, "--no-peermem", "--fault", "rail-cut")) as one_rail:
+        done = Outcome(tmp_path, env=one_rail.env)
+    cut = "fabric.transfer[rocm0,rxe0]"
     assert (done.status, done.failures) == (1, {("n3", cut): "no-link"})
     assert ". Fix: check the NIC's cable" in done.results["n3", cut]["message"]
-    assert [line for line in done.text.splitlines() if "n3 rxe1 (no-link)" in line]
+    assert [line for line in done.text.splitlines() if "n3 rxe0 (no-link)" in line]
     for node in ("n1", "n2"):
         assert done.results[node, cut]["status"] == "pass"
-        assert "failed only with rxe1 of n3" in done.results[node, cut]["message"]
-    figures = done.results["n3", "fabric.bandwidth[rocm0,rxe0]"]["observed"]
+        assert "failed only with rxe0 of n3" in done.results[node, cut]["message"]
+    figures = done.results["n1", "fabric.bandwidth[rocm0,rxe0]"]["observed"]
     assert min(figures[key] for key in ("send_mbit", "receive_mbit", "latency_ns")) > 0
 
 
@@ -67,6 +69,7 @@ def test_a_cut_cable_fails_its_own_nic_and_its_partners_pass(cluster, tmp_path):
 @pytest.mark.parametrize(
     "fault, cause, ids, words",
     [
+        ("rail-cut", "no-link", ["fabric.transfer[rocm1,rxe1]"], "nothing answers"),
         ("rail-lossy", "loss", ["fabric.bandwidth[rocm1,rxe1]"], "sequence errors"),
         ("rail-slow", "slow", ["fabric.bandwidth[rocm1,rxe1]"], "the cluster's median"),
         ("switch-mtu", "switch-mtu", ["fabric.transfer[rocm1,rxe1]"], "of 1024 bytes pass"),
@@ -98,6 +101,17 @@ def test_of_two_nodes_either_may_be_too_slow_for_min_bandwidth(cluster, tmp_path
     assert set(done.failures) == {(node, "fabric.bandwidth[rocm0,rxe0]") for node in ("n1", "n2")}
     for result in done.of("bandwidth"):
         assert "below --min-bandwidth 400, and either end may be at fault" in result["message"]
+
+
+@in_guests
+def test_no_other_nic_stands_in_for_one_whose_port_is_down(tmp_path):
+    if os.getuid() != 0:
+        cannot_run("taking a guest's port down takes root in the guest, so root here")
+    with Cluster(2, *ONE_ROUTE) as pair:
+        assert pair.run("n2", "ip", "link", "set", "eth0", "down").returncode == 0
+        done = Outcome(tmp_path, env=pair.env)
+    assert done.failures == {("n2", "fabric.transfer[rocm0,rxe0]"): "no-link"}
+    assert done.results["n2", "fabric.transfer[rocm1,rxe1]"]["observed"]["rail"] == 1
 
 
 @in_guests

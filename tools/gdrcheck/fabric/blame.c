@@ -15,10 +15,16 @@ enum blame blame(const struct end *end, int bar)
         return UNTESTED;
     if (end->best >= bar)
         return CLEAR;
-    FOR_EACH(encounter, end->history)
-        if (answers(encounter->score, bar) && encounter->partner->best >= bar)
+    /* A partner that was withdrawn may have been dying already when the meeting failed. */
+    enum blame found = bar == WORKS ? UNTESTED : EITHER;
+    FOR_EACH(encounter, end->history) {
+        if (!answers(encounter->score, bar) || encounter->partner->withdrawn)
+            continue;
+        if (encounter->partner->best >= bar)
             return AT_FAULT;
-    return EITHER;
+        found = EITHER;
+    }
+    return found;
 }
 
 struct end *witness(const struct end *end, int bar)

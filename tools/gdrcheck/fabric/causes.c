@@ -86,7 +86,7 @@ static bool loses_packets(const struct trial *trial)
     return losses(trial) >= FEW && (double)losses(trial) * ONE_IN * path_mtu(trial) > bytes;
 }
 
-/* The first of the two that failed says most about the network. */
+/* A failure from host memory says more about the network than one that involves a GPU. */
 static const struct trial *network_trial(const struct evidence *evidence)
 {
     return evidence->host && !trial_worked(evidence->host) ? evidence->host : evidence->gpu;
@@ -169,7 +169,8 @@ static char *slow_by_loss(const struct evidence *evidence)
 static char *slow_on_gpu(const struct evidence *evidence)
 {
     const struct trial *host = evidence->host;
-    if (!host || !trial_worked(host) || trial_mbit(host) <= 1.5 * trial_mbit(evidence->gpu))
+    if (!host || !trial_worked(host) || trial_mbit(host) < evidence->usual_mbit ||
+        trial_mbit(host) <= 1.5 * trial_mbit(evidence->gpu))
         return NULL;
     return format_text(
         "host memory gives %d Mbit/s, so the path between the GPU and the NIC is slow",

@@ -10,6 +10,8 @@ struct evidence {
     const struct trial *gpu;  /* its last failure or, if it is slow, its fastest trial */
     const struct trial *host; /* the repeat from host memory; NULL if there could be none */
 
+    int usual_mbit; /* what the cluster's median calls for */
+
     /* By link-local addresses, which need no route. Tried only if nothing else passes. */
     bool reaches_own_rail;
     bool reaches_other_rail;

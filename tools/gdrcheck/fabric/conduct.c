@@ -11,7 +11,7 @@ enum { DEFAULT_PARTNERS = 3 };
 static void withdraw(struct fabric *fabric, struct end *end, const struct ruling *why)
 {
     if (!end->withdrawn)
-        file_of(fabric, end)->own = ruling_new(why->status, why->cause, copy_text(why->message));
+        record_of(fabric, end)->own = ruling_new(why->status, why->cause, copy_text(why->message));
     end->withdrawn = true;
 }
 
@@ -26,15 +26,15 @@ void run_round(struct fabric *fabric, struct trial *trials, size_t count)
     if (!count)
         return;
     char *stage = format_text("fabric, round %u: %s", ++fabric->round, fabric->purpose);
-    conductor_show(fabric->stage.conductor, stage);
-    run_trials(&fabric->stage, trials, count);
+    conductor_show(fabric->setup.conductor, stage);
+    run_trials(&fabric->setup, trials, count);
     free(stage);
     for (struct trial *trial = trials; trial < trials + count; trial++)
         for (struct side *side = trial->sides; side < trial->sides + 2; side++) {
             /* Opening involves no partner. A port may well have no link-local GID, though. */
             bool by_itself = (trial->step == OPEN && trial->scope != GID_ON_LINK) ||
                              side->problem.status == STATUS_SKIP ||
-                             !conductor_node_is_up(fabric->stage.conductor, side->end->node);
+                             !conductor_node_is_up(fabric->setup.conductor, side->end->node);
             if (side->problem.cause && by_itself)
                 withdraw(fabric, side->end, &side->problem);
         }
@@ -79,12 +79,12 @@ static void add_ends(struct fabric *fabric, const struct request *request)
 
 static void list_ends(struct fabric *fabric)
 {
-    size_t nodes = conductor_node_count(fabric->stage.conductor);
+    size_t nodes = conductor_node_count(fabric->setup.conductor);
     struct request *requests = allocate(nodes * sizeof *requests);
     for (size_t node = 0; node < nodes; node++)
         requests[node] = (struct request){
             .node = node, .body = json_pack("{si}", "step", LIST_ENDS), .last = true};
-    conductor_ask(fabric->stage.conductor, requests, nodes, fabric->stage.timeout);
+    conductor_ask(fabric->setup.conductor, requests, nodes, fabric->setup.timeout);
     fabric->absent = allocate(nodes * sizeof *fabric->absent);
     for (size_t node = 0; node < nodes; node++) {
         add_ends(fabric, &requests[node]);
@@ -92,7 +92,12 @@ static void list_ends(struct fabric *fabric)
     }
     free(requests);
     number_rails(&fabric->tournament);
-    fabric->files = allocate((fabric->tournament.ends.count + 1) * sizeof *fabric->files);
+    fabric->records = allocate((fabric->tournament.ends.count + 1) * sizeof *fabric->records);
+}
+
+static unsigned routes_in(const json_t *answer, const char *key)
+{
+    return json_integer_value(json_object_get(answer, key)) & ((1 << ROUTE_COUNT) - 1);
 }
 
 /* PREPARE or RELEASE. An end that fails either has only itself to blame. */
@@ -105,14 +110,14 @@ static void ask_every_end(struct fabric *fabric, enum step step)
         requests[i] = request_to(&ends[i], step, NULL);
         requests[i].last = step == RELEASE;
     }
-    conductor_ask(fabric->stage.conductor, requests, count, fabric->stage.timeout);
+    conductor_ask(fabric->setup.conductor, requests, count, fabric->setup.timeout);
     for (size_t i = 0; i < count; i++) {
         struct ruling ruling = ruling_of_request(&requests[i]);
-        if (step == PREPARE)
-            fabric->files[i].routes =
-                json_integer_value(json_object_get(requests[i].answer, "routes")) &
-                ((1 << ROUTE_COUNT) - 1);
-        if (!ruling.cause && !fabric->files[i].routes)
+        if (step == PREPARE) {
+            fabric->records[i].routes = routes_in(requests[i].answer, "routes");
+            fabric->records[i].unplaced = routes_in(requests[i].answer, "unplaced");
+        }
+        if (!ruling.cause && !fabric->records[i].routes)
             ruling = ruling_new(STATUS_ERROR, CAUSE_BROKEN, copy_text("the node named no route"));
         if (ruling.cause)
             withdraw(fabric, &ends[i], &ruling);
@@ -136,16 +141,16 @@ static int route_in_turn(unsigned routes, int turn)
     return chosen;
 }
 
-static void file_trial(struct fabric *fabric, const struct trial *trial, int side)
+static void record_trial(struct fabric *fabric, const struct trial *trial, int side)
 {
-    struct file *file = file_of(fabric, trial->sides[side].end);
+    struct end_record *record = record_of(fabric, trial->sides[side].end);
     if (!trial_worked(trial))
-        keep(&file->last_failure, trial, side);
+        keep(&record->last_failure, trial, side);
     else
-        file->verified |= 1U << trial->sides[side].route;
+        record->verified |= 1U << trial->sides[side].route;
     if (trial->sides[0].progress.trouble == BAD_BYTES ||
         trial->sides[1].progress.trouble == BAD_BYTES)
-        keep(&file->wrong_bytes, trial, side);
+        keep(&record->wrong_bytes, trial, side);
 }
 
 /* A meeting is a trial for each route, up to the first that fails. The first one measures. */
@@ -161,7 +166,7 @@ static void hold_meetings(void *context, struct meeting *meetings, size_t count)
             struct trial trial = {.depth = turn ? VERIFY : MEASURE, .scope = GID_ROUTED};
             bool is_new = false;
             for (int side = 0; side < 2; side++) {
-                unsigned routes = file_of(fabric, meetings[i].ends[side])->routes;
+                unsigned routes = record_of(fabric, meetings[i].ends[side])->routes;
                 trial.sides[side] = (struct side){.end = meetings[i].ends[side],
                                                   .route = route_in_turn(routes, turn)};
                 is_new |= trial.sides[side].route != route_in_turn(routes, turn - 1);
@@ -180,14 +185,14 @@ static void hold_meetings(void *context, struct meeting *meetings, size_t count)
                              : !trial_worked(&trials[i]) ? FAILED
                                                          : trial_mbit(&measured[meeting_of[i]]);
             for (int side = 0; side < 2 && meeting->score != NOT_HELD; side++)
-                file_trial(fabric, &trials[i], side);
+                record_trial(fabric, &trials[i], side);
             trial_free(&trials[i]);
         }
     }
     for (size_t i = 0; i < count; i++) {
         for (int side = 0; side < 2 && meetings[i].score >= WORKS; side++)
             if (meetings[i].score > meetings[i].ends[side]->best)
-                keep(&file_of(fabric, meetings[i].ends[side])->fastest, &measured[i], side);
+                keep(&record_of(fabric, meetings[i].ends[side])->fastest, &measured[i], side);
         trial_free(&measured[i]);
     }
     free(meeting_of);
@@ -203,7 +208,7 @@ static void hold_from_host(void *context, struct meeting *meetings, size_t count
     struct trial *trials = run_from_host(fabric, meetings, count, MEASURE, GID_ROUTED);
     for (size_t i = 0; i < count; i++) {
         if (trial_counts(&trials[i]))
-            keep(&file_of(fabric, meetings[i].ends[0])->from_host, &trials[i], 0);
+            keep(&record_of(fabric, meetings[i].ends[0])->from_host, &trials[i], 0);
         trial_free(&trials[i]);
     }
     free(trials);
@@ -220,10 +225,9 @@ static void repeat_from_host(struct fabric *fabric)
     hold_in_rounds(&fabric->tournament, &meetings, hold_from_host);
 }
 
-/* Two thirds, so that a link at half its rate fails. */
 static int least_mbit(int median)
 {
-    double by_median = median * 2.0 / 3, by_option = fixture_settings.least_gbit * 1000;
+    double by_median = usual_mbit(median), by_option = fixture_settings.least_gbit * 1000;
     double least = by_median > by_option ? by_median : by_option;
     return least >= INT_MAX ? INT_MAX : (int)least + ((int)least < by_option);
 }
@@ -231,25 +235,25 @@ static int least_mbit(int median)
 static void fabric_free(struct fabric *fabric)
 {
     FOR_EACH(end, fabric->tournament.ends) {
-        struct file *file = file_of(fabric, end);
-        ruling_free(&file->own);
-        trial_free(&file->fastest);
-        trial_free(&file->last_failure);
-        trial_free(&file->wrong_bytes);
-        trial_free(&file->from_host);
-        free(file->reach);
+        struct end_record *record = record_of(fabric, end);
+        ruling_free(&record->own);
+        trial_free(&record->fastest);
+        trial_free(&record->last_failure);
+        trial_free(&record->wrong_bytes);
+        trial_free(&record->from_host);
+        free(record->reach);
     }
-    for (size_t node = 0; node < conductor_node_count(fabric->stage.conductor); node++)
+    for (size_t node = 0; node < conductor_node_count(fabric->setup.conductor); node++)
         ruling_free(&fabric->absent[node]);
     free(fabric->absent);
-    free(fabric->files);
+    free(fabric->records);
     tournament_free(&fabric->tournament);
 }
 
 void fabric_conduct(struct conductor *conductor, const struct options *options)
 {
     double timeout = options->settings.timeout > 0 ? options->settings.timeout : DEFAULT_TIMEOUT_S;
-    struct fabric fabric = {.stage = {conductor, options->seed, timeout},
+    struct fabric fabric = {.setup = {conductor, options->seed, timeout},
                             .tournament = {.hold = hold_meetings, .context = &fabric}};
     struct tournament *tournament = &fabric.tournament;
     conductor_show(conductor, "fabric: preparing");

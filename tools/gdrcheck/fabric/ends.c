@@ -86,8 +86,11 @@ static json_t *judge_nic(const char *name)
     const struct reason *unmet = &answer->unmet;
     if (same(unmet->cause, "port-down"))
         return with_verdict(NULL, false, "no-link", unmet->message);
+    /* A port that cannot loop back may still reach other nodes. */
     if (same(unmet->cause, "no-gid"))
-        return with_verdict(NULL, false, "no-route", unmet->message);
+        return choose_gid_for(this_nic(HERE), GID_ROUTED, &(union ibv_gid){0}) < 0
+                   ? with_verdict(NULL, false, "no-route", unmet->message)
+                   : NULL;
     return unmet->cause ? with_verdict(NULL, true, unmet->cause, unmet->message) : NULL;
 }
 
@@ -98,17 +101,18 @@ json_t *prepare_end(void)
         return verdict;
     struct path path = {this_device(HERE), this_nic(HERE), 0};
     const char *obstacles = "";
-    int routes = 0;
+    int routes = 0, unplaced = 0;
     for (; path.route < ROUTE_COUNT; path.route++) {
-        const char *obstacle = path_probe(HERE, path).message;
-        if (obstacle)
-            obstacles =
-                scratch_text(HERE, "%s; %s: %s", obstacles, route_name(path.route), obstacle);
+        struct obstacle obstacle = path_probe(HERE, path);
+        unplaced |= obstacle.unproven << path.route;
+        if (obstacle.message)
+            obstacles = scratch_text(HERE, "%s; %s: %s", obstacles, route_name(path.route),
+                                     obstacle.message);
         else
             routes |= 1 << path.route;
     }
     if (!routes)
         return with_verdict(NULL, false, "gpu-path",
                             scratch_text(HERE, "no route works%s", obstacles));
-    return json_pack("{si}", "routes", routes);
+    return json_pack("{sisi}", "routes", routes, "unplaced", unplaced);
 }

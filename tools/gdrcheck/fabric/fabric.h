@@ -7,8 +7,9 @@
 enum reach { REACH_UNKNOWN, REACH_PLANNED, UNREACHED, REACHED };
 
 /* What is known of an end beside its scores. Its trials have it as their first side. */
-struct file {
+struct end_record {
     unsigned routes, verified; /* a bit for each route */
+    unsigned unplaced;         /* routes by which the buffer may have left the GPU unseen */
     struct ruling own;         /* why it is withdrawn */
     struct trial fastest, last_failure, wrong_bytes,
         from_host; /* without an end if there is none */
@@ -17,18 +18,24 @@ struct file {
 };
 
 struct fabric {
-    struct stage stage;
+    struct trial_setup setup;
     struct tournament tournament;
-    struct file *files;    /* one for each end */
-    struct ruling *absent; /* one for each node: why it has no end */
-    int median, least;     /* in Mbit/s */
-    const char *purpose;   /* of the rounds that are being held */
+    struct end_record *records; /* one for each end */
+    struct ruling *absent;      /* one for each node: why it has no end */
+    int median, least;          /* in Mbit/s */
+    const char *purpose;        /* of the rounds that are being held */
     unsigned round;
 };
 
-static inline struct file *file_of(const struct fabric *fabric, const struct end *end)
+static inline struct end_record *record_of(const struct fabric *fabric, const struct end *end)
 {
-    return &fabric->files[end - fabric->tournament.ends.items];
+    return &fabric->records[end - fabric->tournament.ends.items];
+}
+
+/* Two thirds, so that a link at half its rate fails. */
+static inline int usual_mbit(int median)
+{
+    return (int)(median * 2.0 / 3);
 }
 
 static inline bool was_held(const struct trial *trial)

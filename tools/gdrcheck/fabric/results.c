@@ -40,7 +40,7 @@ static struct result *add_result(struct run *run, const char *name, const struct
 static char *name_of(const struct fabric *fabric, const struct end *end)
 {
     return format_text("%s of %s", end->nic,
-                       conductor_node_name(fabric->stage.conductor, end->node));
+                       conductor_node_name(fabric->setup.conductor, end->node));
 }
 
 /* Names the partners of the meetings that `counts` accepts, or the first few. NULL for none. */
@@ -108,13 +108,14 @@ static void append_remark(char **message, const char *before, char *list, const 
 static void settle_with_cause(const struct fabric *fabric, struct result *result,
                               const struct trial *trial, bool either, char *opening)
 {
-    const struct file *file = file_of(fabric, trial->sides[0].end);
+    const struct end_record *record = record_of(fabric, trial->sides[0].end);
     char *partner = name_of(fabric, trial->sides[1].end);
-    struct evidence evidence = file->evidence;
+    struct evidence evidence = record->evidence;
     evidence.partner = partner;
+    evidence.usual_mbit = usual_mbit(fabric->median);
     evidence.gpu = trial;
     evidence.host =
-        was_held(&file->from_host) && trial != &file->wrong_bytes ? &file->from_host : NULL;
+        was_held(&record->from_host) && trial != &record->wrong_bytes ? &record->from_host : NULL;
     struct named_cause named = name_cause(&evidence);
     if (either)
         add_text(result, "blame", "either");
@@ -126,25 +127,28 @@ static void settle_with_cause(const struct fabric *fabric, struct result *result
 }
 
 /* Wrong bytes are never put down to chance, even between ends that work with others. */
-static bool is_charged_with_wrong_bytes(const struct file *file, const struct end *end)
+static bool is_charged_with_wrong_bytes(const struct end_record *record, const struct end *end)
 {
-    return was_held(&file->wrong_bytes) &&
-           is_charged(end, &(struct encounter){file->wrong_bytes.sides[1].end, FAILED});
+    return was_held(&record->wrong_bytes) &&
+           is_charged(end, &(struct encounter){record->wrong_bytes.sides[1].end, FAILED});
 }
 
 static void pass_transfer(const struct fabric *fabric, struct result *result, const struct end *end)
 {
-    const struct file *file = file_of(fabric, end);
+    const struct end_record *record = record_of(fabric, end);
     char *routes = NULL;
     for (enum route route = 0; route < ROUTE_COUNT; route++)
-        if (file->verified & 1U << route) {
-            add_text(result, route_name(route), "works");
+        if (record->verified & 1U << route) {
+            add_text(result, route_name(route),
+                     record->unplaced & 1U << route ? "unproven" : "works");
             append_item(&routes, " and ", route_name(route));
         }
-    add_number(result, "mtu", mtu_bytes(file->fastest.sides[0].card.address.mtu));
+    add_number(result, "mtu", mtu_bytes(record->fastest.sides[0].card.address.mtu));
     size_t partners = count_partners(end);
     char *message = format_text("verified by %s; it had %zu partner%s", routes, partners,
                                 partners == 1 ? "" : "s");
+    if (record->unplaced & record->verified)
+        append_text(&message, "; nothing shows whether dmabuf left the buffer on the GPU");
     append_remark(&message, "it failed only with", list_partners(fabric, end, failed_by_partner),
                   ", where the fault lies");
     append_remark(&message, "a transfer failed with", list_partners(fabric, end, failed_by_path),
@@ -156,25 +160,25 @@ static void pass_transfer(const struct fabric *fabric, struct result *result, co
 static void judge_transfer(const struct fabric *fabric, struct result *result,
                            const struct end *end)
 {
-    const struct file *file = file_of(fabric, end);
+    const struct end_record *record = record_of(fabric, end);
     enum blame found = blame(end, WORKS);
     /* A skip that came late does not take back a failure. */
-    if (end->withdrawn && (file->own.status != STATUS_SKIP || found != AT_FAULT)) {
-        settle(result, file->own.status, file->own.cause, copy_text(file->own.message));
+    if (end->withdrawn && (record->own.status != STATUS_SKIP || found != AT_FAULT)) {
+        settle(result, record->own.status, record->own.cause, copy_text(record->own.message));
     } else if (found == UNTESTED) {
         settle(result, STATUS_SKIP, "no-partner",
-               format_text("no other node has a GPU and a NIC to test on rail %u", end->rail));
+               format_text("no other node has a usable GPU and NIC on rail %u", end->rail));
     } else if (found != CLEAR) {
         char *partners = list_partners(fabric, end, any);
         settle_with_cause(
-            fabric, result, &file->last_failure, found == EITHER,
+            fabric, result, &record->last_failure, found == EITHER,
             format_text("%s fails with %s (%s)", end->nic,
                         count_partners(end) == 1 ? "its only partner" : "every partner", partners));
         free(partners);
-    } else if (is_charged_with_wrong_bytes(file, end)) {
-        const struct end *partner = file->wrong_bytes.sides[1].end;
+    } else if (is_charged_with_wrong_bytes(record, end)) {
+        const struct end *partner = record->wrong_bytes.sides[1].end;
         char *name = name_of(fabric, partner);
-        settle_with_cause(fabric, result, &file->wrong_bytes,
+        settle_with_cause(fabric, result, &record->wrong_bytes,
                           stray_failures(end) == stray_failures(partner),
                           format_text("%s works at times, but failed with %s", end->nic, name));
         free(name);
@@ -186,7 +190,7 @@ static void judge_transfer(const struct fabric *fabric, struct result *result,
 static void judge_bandwidth(const struct fabric *fabric, struct result *result,
                             const struct end *end)
 {
-    const struct trial *fastest = &file_of(fabric, end)->fastest;
+    const struct trial *fastest = &record_of(fabric, end)->fastest;
     const struct progress *out = &fastest->sides[0].progress, *in = &fastest->sides[1].progress;
     add_number(result, "send_mbit", out->mbit);
     add_number(result, "receive_mbit", in->mbit);
@@ -198,7 +202,7 @@ static void judge_bandwidth(const struct fabric *fabric, struct result *result,
     enum blame found = blame(end, fabric->least);
     if (found == CLEAR) {
         append_text(&message, "; a read takes %.1f us", out->nanoseconds / 1e3);
-        append_remark(&message, "it was slow only with", list_partners(fabric, end, was_slow), "");
+        append_remark(&message, "it was slower with", list_partners(fabric, end, was_slow), "");
         settle(result, STATUS_PASS, NULL, message);
         return;
     }
@@ -220,13 +224,13 @@ static const char *add_reach(const struct fabric *fabric, struct result *result,
         if (*end != (*end)->port)
             continue;
         ports++;
-        const struct file *file = file_of(fabric, *end);
+        const struct end_record *record = record_of(fabric, *end);
         char *key = format_text("rail%u", (*end)->rail), *reached = NULL;
         for (unsigned rail = 0; rail < fabric->tournament.rails; rail++) {
-            across[file->reach[rail]] += rail != (*end)->rail;
-            if (file->reach[rail] == REACHED ||
-                (file->evidence.reaches_other_rail && !file->evidence.reaches_own_rail &&
-                 file->evidence.other_rail == rail))
+            across[record->reach[rail]] += rail != (*end)->rail;
+            if (record->reach[rail] == REACHED ||
+                (record->evidence.reaches_other_rail && !record->evidence.reaches_own_rail &&
+                 record->evidence.other_rail == rail))
                 append_text(&reached, "%s%u", reached ? "," : "", rail);
         }
         add_text(result, key, reached ? reached : "none");
@@ -294,7 +298,7 @@ static void judge_rails(const struct fabric *fabric, struct result *result, cons
             unproven = &transfers[i];
         if (same(transfers[i].cause, "swapped-rails") && end == end->port)
             append_text(&swapped, "%s%s of rail %u reaches rail %u", swapped ? ", " : "", end->nic,
-                        end->rail, file_of(fabric, end)->evidence.other_rail);
+                        end->rail, record_of(fabric, end)->evidence.other_rail);
     }
     if (swapped)
         settle(result, STATUS_FAIL, "swapped-rails", copy_text(swapped));
@@ -343,7 +347,7 @@ static void explain_absence(struct run *run, const struct ruling *absent)
 
 void report_fabric(const struct fabric *fabric)
 {
-    size_t nodes = conductor_node_count(fabric->stage.conductor);
+    size_t nodes = conductor_node_count(fabric->setup.conductor);
     struct ends *of_node = allocate(nodes * sizeof *of_node);
     bool any_met = false;
     FOR_EACH(end, fabric->tournament.ends) {
@@ -361,7 +365,7 @@ void report_fabric(const struct fabric *fabric)
                 run_add(&run, SUITE_HARNESS, "fabric", NULL), STATUS_ERROR, CAUSE_NO_CHECKS,
                 "--fabric judged nothing: no two nodes have a usable GPU and NIC on one rail");
         FOR_EACH(result, run.results)
-            conductor_add_result(fabric->stage.conductor, node, result);
+            conductor_add_result(fabric->setup.conductor, node, result);
         run_free(&run);
         free(of_node[node].list.items);
     }

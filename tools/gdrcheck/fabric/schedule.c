@@ -104,11 +104,11 @@ static void plan_rail(struct meetings *meetings, struct span rail, size_t round,
 struct need {
     unsigned partners;
     int bar;
-    bool *retested; /* for each end */
-    bool (*wants_partner)(const struct need *need, const struct end *end, bool retested);
+    const struct tournament *tournament;
+    unsigned *meetings; /* of each end, in the further rounds */
+    bool (*wants_partner)(const struct need *need, const struct end *end);
     /* From 0 for not at all to BEST_SUITED. */
-    int (*suits)(const struct need *need, const struct end *end, bool retested,
-                 const struct end *other);
+    int (*suits)(const struct need *need, const struct end *end, const struct end *other);
 };
 enum { BEST_SUITED = 4 };
 
@@ -118,9 +118,8 @@ static void plan_further_round(const struct tournament *tournament, struct meeti
     bool *busy = new_flags(tournament);
     size_t cursor = rail.count / 2;
     FOR_EACH(end, rail) {
-        bool *retested = &need->retested[index_of(tournament, end)];
         if (end->withdrawn || busy[index_of(tournament, end->port)] ||
-            !need->wants_partner(need, end, *retested))
+            !need->wants_partner(need, end))
             continue;
         struct end *chosen = NULL;
         int best = 0;
@@ -129,7 +128,7 @@ static void plan_further_round(const struct tournament *tournament, struct meeti
             if (other->withdrawn || other->node == end->node ||
                 busy[index_of(tournament, other->port)])
                 continue;
-            int suits = need->suits(need, end, *retested, other);
+            int suits = need->suits(need, end, other);
             if (suits > best) {
                 best = suits;
                 chosen = other;
@@ -138,7 +137,8 @@ static void plan_further_round(const struct tournament *tournament, struct meeti
         if (!chosen)
             continue;
         busy[index_of(tournament, end->port)] = busy[index_of(tournament, chosen->port)] = true;
-        *retested = need->retested[index_of(tournament, chosen)] = true;
+        need->meetings[index_of(tournament, end)]++;
+        need->meetings[index_of(tournament, chosen)]++;
         PUSH(meetings->list, (struct meeting){.ends = {end, chosen}});
     }
     free(busy);
@@ -146,7 +146,8 @@ static void plan_further_round(const struct tournament *tournament, struct meeti
 
 static void hold_further_rounds(struct tournament *tournament, struct need need)
 {
-    need.retested = new_flags(tournament);
+    need.tournament = tournament;
+    need.meetings = allocate((tournament->ends.count + 1) * sizeof *need.meetings);
     for (int round = 0; round < MOST_FURTHER_ROUNDS; round++) {
         struct meetings meetings = {0};
         for (unsigned rail = 0; rail < tournament->rails; rail++)
@@ -155,23 +156,21 @@ static void hold_further_rounds(struct tournament *tournament, struct need need)
             break;
         hold_in_rounds(tournament, &meetings, tournament->hold);
     }
-    free(need.retested);
+    free(need.meetings);
 }
 
-static bool lacks_partners(const struct need *need, const struct end *end, bool retested)
+static bool lacks_partners(const struct need *need, const struct end *end)
 {
-    (void)retested;
     return end->history.count < need->partners;
 }
 
 /* Two ends that both lack a partner settle it with one meeting. */
-static int suits_as_partner(const struct need *need, const struct end *end, bool retested,
-                            const struct end *other)
+static int suits_as_partner(const struct need *need, const struct end *end, const struct end *other)
 {
     FOR_EACH(encounter, end->history)
         if (encounter->partner->node == other->node)
             return 0;
-    return lacks_partners(need, other, retested) ? BEST_SUITED : 1;
+    return lacks_partners(need, other) ? BEST_SUITED : 1;
 }
 
 void meet_partners(struct tournament *tournament, unsigned partners)
@@ -194,30 +193,36 @@ void meet_partners(struct tournament *tournament, unsigned partners)
                                   .suits = suits_as_partner});
 }
 
-/* One clear partner could be behind a bad switch, so it takes two to convict. */
-static bool is_suspect(const struct need *need, const struct end *end, bool retested)
+/* An end that comes near the bar may have missed it only through congestion. */
+static bool was_retested(const struct need *need, const struct end *end)
+{
+    bool is_near = need->bar > WORKS && end->best >= need->bar / 2;
+    return need->meetings[index_of(need->tournament, end)] >= (is_near ? 3 : 1);
+}
+
+/* One clear partner could be behind a bad switch, so it takes two to place the fault. */
+static bool is_suspect(const struct need *need, const struct end *end)
 {
     enum blame found = blame(end, need->bar);
-    if (found == UNTESTED || found == CLEAR)
+    if (found == CLEAR || (found == UNTESTED && need->bar > WORKS))
         return false;
     const struct end *first = NULL;
     FOR_EACH(encounter, end->history)
-        if (encounter->partner->best >= need->bar) {
+        if (encounter->partner->best >= need->bar && !encounter->partner->withdrawn) {
             if (first && first != encounter->partner)
-                return !retested;
+                return !was_retested(need, end);
             first = encounter->partner;
         }
     return true;
 }
 
-static int suits_as_witness(const struct need *need, const struct end *end, bool retested,
-                            const struct end *other)
+static int suits_as_witness(const struct need *need, const struct end *end, const struct end *other)
 {
     enum blame found = blame(other, need->bar);
     if (found == UNTESTED)
         return 0;
     if (has_met(end, other))
-        return retested ? 0 : found == CLEAR ? 3 : 1;
+        return was_retested(need, end) ? 0 : found == CLEAR ? 3 : 1;
     return found == CLEAR ? BEST_SUITED : found == EITHER ? 2 : 0;
 }
 

@@ -46,7 +46,6 @@ static struct {
     struct order order;
     struct buffers *buffers;
     struct region *regions[BUFFERS], partners_source, partners_inbox;
-    struct gpu_usage usage;
     uint64_t losses;
     struct progress progress;
 } here;
@@ -111,10 +110,14 @@ static json_t *open_trial(const json_t *request)
     take_buffers();
     for (int i = 0; i < BUFFERS; i++)
         prime_from(HERE, here.buffers->own[i], i == SOURCE ? PAYLOAD : BACKGROUND, here.order.seed);
-    if (path().gpu)
-        here.usage = gpu_usage(path().gpu);
-    for (int i = 0; i < BUFFERS; i++)
-        here.regions[i] = path_region(HERE, path(), here.buffers->own[i]);
+    for (int i = 0; i < BUFFERS; i++) {
+        struct buffer *buffer = here.buffers->own[i];
+        here.regions[i] = region_over(HERE, nic, buffer, 0, buffer->size);
+        if (path().gpu && i == INBOX)
+            check_registers_in_place(HERE, path(), here.regions[i]);
+        else
+            MUST(path_register(HERE, path(), here.regions[i]));
+    }
 
     must_have_memlock(HERE, endpoint_create(HERE, nic, &here.link.requester), QUEUE_MEMORY);
     struct endpoint *endpoint = here.link.requester;
@@ -211,9 +214,6 @@ static void check_trial(void)
     check_arrivals(here.buffers->own[INBOX], streamed, "partner's RDMA WRITEs");
     if (here.order.depth != PROBE_ONLY)
         check_arrivals(here.buffers->own[DOWNLOAD], timed, "RDMA READs from the partner");
-    /* A NIC that maps on demand has a buffer moved only at the first transfer. */
-    if (path().gpu)
-        check_in_place(HERE, path(), here.usage, here.buffers->own[INBOX]);
 }
 
 static uint32_t bounded(uint64_t number)

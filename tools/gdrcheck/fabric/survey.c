@@ -9,7 +9,7 @@ struct ports {
 
 static unsigned char *reach_of(const struct fabric *fabric, const struct end *end, unsigned rail)
 {
-    return &file_of(fabric, end->port)->reach[rail];
+    return &record_of(fabric, end->port)->reach[rail];
 }
 
 static void hold_surveys(void *context, struct meeting *meetings, size_t count)
@@ -53,7 +53,7 @@ void survey_rails(struct fabric *fabric)
     struct ports *working = allocate((rails + 1) * sizeof *working);
     FOR_EACH(end, fabric->tournament.ends) {
         if (end == end->port)
-            file_of(fabric, end)->reach = allocate(rails);
+            record_of(fabric, end)->reach = allocate(rails);
         if (end->withdrawn || end->best < WORKS || *reach_of(fabric, end, end->rail))
             continue;
         *reach_of(fabric, end, end->rail) = REACHED;
@@ -75,7 +75,7 @@ static void hold_traces(void *context, struct meeting *meetings, size_t count)
     struct fabric *fabric = context;
     struct trial *trials = run_from_host(fabric, meetings, count, PROBE_ONLY, GID_ON_LINK);
     for (size_t i = 0; i < count; i++) {
-        struct evidence *evidence = &file_of(fabric, meetings[i].ends[0])->evidence;
+        struct evidence *evidence = &record_of(fabric, meetings[i].ends[0])->evidence;
         unsigned rail = meetings[i].ends[1]->rail;
         if (trial_worked(&trials[i]) && rail == meetings[i].ends[0]->rail) {
             evidence->reaches_own_rail = true;
@@ -90,7 +90,7 @@ static void hold_traces(void *context, struct meeting *meetings, size_t count)
 
 static bool is_silent(const struct fabric *fabric, const struct end *end)
 {
-    const struct trial *repeat = &file_of(fabric, end)->from_host;
+    const struct trial *repeat = &record_of(fabric, end)->from_host;
     return end->best == FAILED && was_held(repeat) && nothing_passed(repeat);
 }
 
@@ -100,12 +100,12 @@ void trace_cables(struct fabric *fabric)
     FOR_EACH(end, fabric->tournament.ends) {
         if (!is_silent(fabric, end))
             continue;
-        struct file *file = file_of(fabric, end);
+        struct end_record *record = record_of(fabric, end);
         FOR_EACH(other, fabric->tournament.ends) {
-            if (other->node == file->from_host.sides[1].end->node && other == other->port)
+            if (other->node == record->from_host.sides[1].end->node && other == other->port)
                 PUSH(meetings.list, (struct meeting){.ends = {end, other}});
             if (other->node == end->node && other->port != end->port && is_silent(fabric, other))
-                file->evidence.silent_neighbour = other->nic;
+                record->evidence.silent_neighbour = other->nic;
         }
     }
     hold_in_rounds(&fabric->tournament, &meetings, hold_traces);

@@ -43,13 +43,13 @@ struct request request_to(const struct end *end, enum step step, json_t *body)
         .node = end->node, .cell = {2, {{"gpu", end->gpu}, {"nic", end->nic}}}, .body = body};
 }
 
-static json_t *body_for(struct stage *stage, const struct trial *trial, int side)
+static json_t *body_for(struct trial_setup *setup, const struct trial *trial, int side)
 {
     if (trial->step == CONNECT)
         return pack_fields(card_fields, &trial->sides[!side].card);
     if (trial->step != OPEN)
         return NULL;
-    struct order order = {trial->sides[side].route, trial->depth, trial->scope, stage->seed++};
+    struct order order = {trial->sides[side].route, trial->depth, trial->scope, setup->seed++};
     return pack_fields(order_fields, &order);
 }
 
@@ -70,7 +70,7 @@ bool trial_worked(const struct trial *trial)
     return !trial->sides[0].problem.cause && !trial->sides[1].problem.cause;
 }
 
-void run_trials(struct stage *stage, struct trial *trials, size_t count)
+void run_trials(struct trial_setup *setup, struct trial *trials, size_t count)
 {
     enum { FIRST = 1, SECOND = 2, BOTH = FIRST | SECOND };
     /* The two directions are measured one after the other, as perftest does. */
@@ -95,11 +95,11 @@ void run_trials(struct stage *stage, struct trial *trials, size_t count)
                 if (script[line].sides & 1 << side) {
                     asked[sent] = &trial->sides[side];
                     requests[sent++] = request_to(trial->sides[side].end, trial->step,
-                                                  body_for(stage, trial, side));
+                                                  body_for(setup, trial, side));
                 }
         }
         if (sent)
-            conductor_ask(stage->conductor, requests, sent, stage->timeout);
+            conductor_ask(setup->conductor, requests, sent, setup->timeout);
         for (size_t i = 0; i < sent; i++) {
             take_answer(asked[i], script[line].step, &requests[i]);
             request_free(&requests[i]);

@@ -7,7 +7,7 @@
 #include "tools/gdrcheck/fabric/partners.h"
 #include "tools/gdrcheck/fabric/protocol.h"
 
-/* A result in the making. Without a cause there is none yet. */
+/* The status, cause and message of a future result. Without a cause there is none. */
 struct ruling {
     enum status status;
     char *cause, *message;
@@ -29,14 +29,14 @@ struct trial {
 };
 
 /* What all trials of a test share. */
-struct stage {
+struct trial_setup {
     struct conductor *conductor;
     uint32_t seed; /* goes up with each use */
     double timeout;
 };
 
 /* Each goes on until it has trouble. No end may be in two. */
-void run_trials(struct stage *stage, struct trial *trials, size_t count);
+void run_trials(struct trial_setup *setup, struct trial *trials, size_t count);
 bool trial_worked(const struct trial *trial);
 /* The slower of the two directions, for a trial that measured. */
 int trial_mbit(const struct trial *trial);

@@ -118,6 +118,8 @@ static const struct row {
      ERROR_AT(CHECK_BYTES, BAD_BYTES)},
     {"wrong-bytes", "own words", .gpu = ERROR_AT(CHECK_BYTES, BAD_BYTES), NULL},
 
+    {"slow", "host memory gives 90000", .gpu = WORKED(50000, 0), WORKED(90000, 0),
+     .evidence.usual_mbit = 260000},
     /* A few errors among millions of packets explain nothing. */
     {"slow", "its port has 200 Gbit/s and an MTU of 4096, its partner's 400",
      .gpu = WORKED(190000, 20), WORKED(195000, 0)},

@@ -23,6 +23,7 @@ enum defect {
     SLOW_AT_FIRST,
     FAILS_ONCE,
     CORRUPTS_ONCE,
+    UNPLACED,
     FLAKY
 };
 
@@ -142,7 +143,7 @@ static struct progress progress_after(struct port *port, enum step step)
         progress.trouble = REFUSED;
     if (step == STREAM) {
         bool slow = either_has(port, LOSSY) || either_has(port, HALF_RATE) ||
-                    (on_gpu && port->defect == GPU_SLOW) || strikes_now(port, SLOW_AT_FIRST, 1, 6);
+                    (on_gpu && port->defect == GPU_SLOW) || strikes_now(port, SLOW_AT_FIRST, 1, 10);
         progress.mbit = slow ? FULL_RATE / 2 : FULL_RATE;
         progress.losses = either_has(port, LOSSY) ? 50000 : 0;
     }
@@ -183,7 +184,7 @@ static void answer(struct request *request, struct port *port, enum step step)
     if (step == PREPARE && port->defect == PORT_DOWN) {
         request->answer = with_cause(json_object(), "no-link", false);
     } else if (step == PREPARE || step == RELEASE) {
-        request->answer = json_pack("{si}", "routes", 3);
+        request->answer = json_pack("{sisi}", "routes", 3, "unplaced", port->defect == UNPLACED);
     } else if (step == OPEN) {
         ck_assert(unpack_fields(order_fields, request->body, &port->order));
         port->progress = (struct progress){0};
@@ -310,6 +311,15 @@ UNIT(the_healthy_partner_has_a_remark_and_the_failure_a_remedy)
     ck_assert(result_observed(result_of(0, "fabric.rails"), "reach", "all"));
 }
 
+UNIT(a_buffer_whose_place_is_unknown_is_called_so)
+{
+    build(2);
+    cluster.ports[0][0].defect = UNPLACED;
+    assert_text(failures(0), NULL);
+    ck_assert(result_observed(result_of(0, "fabric.transfer[rocm0"), "dmabuf", "unproven"));
+    ck_assert(result_observed(result_of(1, "fabric.transfer[rocm0"), "dmabuf", "works"));
+}
+
 UNIT(swapped_cables_are_traced)
 {
     build(5);
@@ -332,7 +342,7 @@ UNIT(of_two_nodes_both_fail_and_say_that_either_may_be_at_fault)
                          "either end may be at fault");
 }
 
-UNIT(a_rail_that_is_fast_at_its_second_measurement_passes)
+UNIT(a_rail_that_is_fast_when_it_is_measured_again_passes)
 {
     build(8);
     cluster.ports[2][1].defect = SLOW_AT_FIRST;

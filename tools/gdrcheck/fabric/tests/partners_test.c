@@ -216,6 +216,15 @@ UNIT(the_partners_of_a_node_that_is_lost_get_others)
         ck_assert(end->node == world.leaver || count_partners(end) >= 3);
 }
 
+UNIT(a_failure_with_a_node_that_is_then_lost_blames_nobody)
+{
+    build(2, 1);
+    world.leaver = 1;
+    world.ability[1][0] = FAILED;
+    play(3);
+    ck_assert_int_eq(blame(&world.tournament.ends.items[0], WORKS), UNTESTED);
+}
+
 UNIT(gpus_that_share_a_nic_take_turns_and_each_is_tested)
 {
     begin();
