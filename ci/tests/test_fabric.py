@@ -87,11 +87,11 @@ def test_a_fault_of_the_wire_fails_that_node_alone(cluster, tmp_path, fault, cau
 @in_guests
 def test_separate_rails_are_healthy_here_over_ipv6(cluster, tmp_path):
     words = ["--gid-index=2", "--traffic-class=104", "--service-level=3", "--partners=1"]
-    done = with_fault(cluster, "rails-isolated", tmp_path, *words)
+    done = with_fault(cluster, "rails-isolated", tmp_path, *words, "--require=gdr")
     assert (done.status, {r["status"] for r in done.results.values()}) == (0, {"pass"})
     for result in done.of("rails"):
         assert result["observed"] == {"rails": 2, "reach": "same-rail", "rail0": "0", "rail1": "1"}
-    assert "NCCL_CROSS_NIC=0" in done.text
+    assert "NCCL_CROSS_NIC=0" in done.text and "unproven" not in done.text
 
 
 @in_guests
