@@ -8,6 +8,7 @@
 struct job {
     const char *id;
     void (*body)(void);
+    void (*prepare)(const struct cell *cell); /* optional; the worker calls it first */
     struct site site;
     const struct cell *cell;
     uint64_t seed;

@@ -21,6 +21,7 @@ struct result {
     struct cell cell;
     bool is_control;                   /* others come after it */
     const struct known_defect *defect; /* that its expected failure is put down to, or NULL */
+    const char *logged;                /* what the kernel logged meanwhile, in words; or NULL */
     bool settled;
     enum status status;
     char *cause, *message, *output; /* each may be NULL */

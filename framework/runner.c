@@ -6,21 +6,18 @@
 #include "framework/memcheck.h"
 #include "framework/plan.h"
 #include "framework/registry.h"
+#include "framework/report/journal.h"
+#include "framework/schedule.h"
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/supervisor.h"
-
-/* A result that is to be run, once for each round of --repeat. */
-struct task {
-    struct result *result;
-    unsigned finished;   /* rounds */
-    unsigned like_worst; /* rounds with the status of the worst one */
-};
 
 struct runner {
     struct run *run;
     const struct run_settings *settings;
     struct console *console;
-    ARRAY(struct task) tasks;
+    struct schedule schedule;
+    ARRAY(const struct result *) stuck; /* whose processes could not be killed */
+    size_t first_left;                  /* of the results that run first */
     size_t settled;
     struct result
         idle_death; /* the first one; it joins the run last, when no pointer can go stale */
@@ -32,15 +29,21 @@ static uint64_t seed_for(uint32_t run_seed, const char *id, size_t round)
     return (hash_text((0xcbf29ce484222325 ^ run_seed) * HASH_PRIME, id) ^ round) * HASH_PRIME;
 }
 
+static struct task *task_of(const struct runner *runner, size_t index)
+{
+    return &runner->schedule.tasks.items[index / runner->settings->repeat];
+}
+
 static struct job describe(void *context, size_t index)
 {
     const struct runner *runner = context;
     const struct run_settings *settings = runner->settings;
-    const struct result *result = runner->tasks.items[index / settings->repeat].result;
+    const struct result *result = task_of(runner, index)->result;
     const struct case_spec *spec = result->spec;
     double own_timeout = memcheck_timeout(spec->timeout_s ? spec->timeout_s : DEFAULT_TIMEOUT_S);
     return (struct job){.id = result->id,
                         .body = spec->body,
+                        .prepare = settings->prepare,
                         .site = spec->site,
                         .cell = &result->cell,
                         .seed = seed_for(runner->run->seed, result->id, index % settings->repeat),
@@ -93,8 +96,59 @@ static void conclude(struct runner *runner, struct task *task)
     if (task->finished > 1 && result->status != STATUS_PASS &&
         (result->status != STATUS_SKIP || task->like_worst < task->finished))
         append_text(&result->message, " (in %u of %u rounds)", task->like_worst, task->finished);
+    if (result->logged) {
+        append_item(&result->message, "; ", result->logged);
+        result_note(result, "kernel_log", "fault");
+    }
     result->settled = true;
     runner->settled++;
+    journal_result(result);
+    /* With the verdict on each GPU, which only a whole run holds. */
+    if (result->spec->first && !--runner->first_left)
+        journal_run(runner->run);
+}
+
+/* A process that SIGKILL does not end is stuck in a driver, and the next would only join it. */
+static void give_up_on_devices(struct runner *runner, const struct result *stuck)
+{
+    FOR_EACH(task, runner->schedule.tasks) {
+        const char *device = device_in_common(task->result, stuck);
+        if (!device || task->given_up || task->started == runner->settings->repeat)
+            continue;
+        task->given_up = true;
+        if (task->result->status < STATUS_FAIL) {
+            char *message = format_text("%s was not used again, since the process of %s could not "
+                                        "be killed",
+                                        device, stuck->id);
+            result_settle(task->result, STATUS_SKIP, CAUSE_STUCK, message);
+            free(message);
+            task->like_worst = task->finished;
+        }
+        if (task->started == task->finished)
+            conclude(runner, task);
+    }
+}
+
+static size_t choose(void *context, size_t previous)
+{
+    struct runner *runner = context;
+    struct schedule *schedule = &runner->schedule;
+    const struct task *task =
+        schedule_choose(schedule, previous == NO_JOB ? NULL : task_of(runner, previous));
+    if (!task)
+        return schedule_is_done(schedule) ? NO_JOB_LEFT : NO_JOB;
+    return (size_t)(task - schedule->tasks.items) * schedule->rounds + task->started;
+}
+
+static void start(void *context, size_t index)
+{
+    struct runner *runner = context;
+    struct task *task = task_of(runner, index);
+    if (!task->started)
+        journal_start(task->result);
+    schedule_start(&runner->schedule, task);
+    if (runner->settings->on_change)
+        runner->settings->on_change(task->result, true);
 }
 
 void cancel_result(struct run *run, struct result *result)
@@ -108,7 +162,10 @@ void cancel_result(struct run *run, struct result *result)
 static void finish(void *context, size_t index, const struct outcome *outcome)
 {
     struct runner *runner = context;
-    struct task *task = &runner->tasks.items[index / runner->settings->repeat];
+    struct task *task = task_of(runner, index);
+    schedule_end(&runner->schedule, task);
+    if (runner->settings->on_change)
+        runner->settings->on_change(task->result, false);
     if (same(outcome->cause, CAUSE_CANCELLED)) {
         runner->run->complete = false;
         /* What an earlier round found matters more. */
@@ -118,8 +175,12 @@ static void finish(void *context, size_t index, const struct outcome *outcome)
         }
     }
     take_round(runner, task, outcome);
-    if (task->finished == runner->settings->repeat)
+    if (task->finished == (task->given_up ? task->started : runner->settings->repeat))
         conclude(runner, task);
+    if (same(outcome->cause, CAUSE_UNKILLABLE)) {
+        PUSH(runner->stuck, task->result);
+        give_up_on_devices(runner, task->result);
+    }
 }
 
 static void idle_worker_died(void *context, const struct outcome *outcome)
@@ -137,7 +198,7 @@ static void show(void *context, const char *id, double seconds)
 {
     struct runner *runner = context;
     console_update(runner->console, runner->run);
-    console_progress(runner->console, runner->settled, runner->tasks.count, id, seconds);
+    console_progress(runner->console, runner->settled, runner->schedule.tasks.count, id, seconds);
 }
 
 static void report_idle_death(struct runner *runner)
@@ -151,22 +212,29 @@ static void report_idle_death(struct runner *runner)
 
 static void run_stage(struct runner *runner, bool only_controls)
 {
-    runner->tasks.count = runner->settled = 0;
-    FOR_EACH(result, runner->run->results)
-        if (!result->settled && (result->is_control || !only_controls))
-            PUSH(runner->tasks, (struct task){.result = result});
+    const struct run_settings *settings = runner->settings;
+    runner->schedule =
+        (struct schedule){.rounds = settings->repeat, .exclusive = settings->exclusive};
+    schedule_fill(&runner->schedule, runner->run, only_controls);
+    runner->settled = runner->first_left = 0;
+    FOR_EACH(task, runner->schedule.tasks)
+        runner->first_left += task->result->spec->first;
+    FOR_EACH(stuck, runner->stuck)
+        give_up_on_devices(runner, *stuck);
 
     console_update(runner->console, runner->run);
-    supervise(&(struct work){.count = runner->tasks.count * runner->settings->repeat,
+    supervise(&(struct work){.count = runner->schedule.tasks.count * runner->settings->repeat,
                              .at_once = runner->settings->jobs,
                              .context = runner,
                              .describe = describe,
+                             .choose = choose,
+                             .start = start,
                              .finish = finish,
                              .idle_worker_died = idle_worker_died,
                              .show = show});
     console_update(runner->console, runner->run);
 
-    FOR_EACH(task, runner->tasks) {
+    FOR_EACH(task, runner->schedule.tasks) {
         if (task->result->settled)
             continue;
         runner->run->complete = false;
@@ -175,15 +243,17 @@ static void run_stage(struct runner *runner, bool only_controls)
         else
             cancel_result(runner->run, task->result);
     }
+    schedule_free(&runner->schedule);
 }
 
 void run_cases(struct run *run, const struct run_settings *settings, struct console *console)
 {
     struct runner runner = {.run = run, .settings = settings, .console = console};
+    journal_run(run);
     run_stage(&runner, true);
     plan_apply_controls(run);
     run_stage(&runner, false);
     if (runner.idle_death.settled)
         report_idle_death(&runner);
-    free(runner.tasks.items);
+    free(runner.stuck.items);
 }

@@ -12,7 +12,11 @@ struct run_settings {
     double timeout; /* 0 leaves it to each case */
     unsigned jobs, repeat;
     bool isolate, no_known_defects;
+    bool exclusive; /* no two cases use one device at once */
     struct expectations expectations;
+    /* Both are optional. A worker calls the first before each case. */
+    void (*prepare)(const struct cell *cell);
+    void (*on_change)(struct result *result, bool is_running);
 };
 
 /*

@@ -16,6 +16,8 @@ enum status { STATUS_PASS, STATUS_SKIP, STATUS_XFAIL, STATUS_FAIL, STATUS_ERROR,
 #define CAUSE_UNKILLABLE "unkillable"
 #define CAUSE_MEMCHECK "memcheck"
 #define CAUSE_CANCELLED "cancelled"
+#define CAUSE_INTERRUPTED "interrupted"
+#define CAUSE_STUCK "device-stuck"
 #define CAUSE_EXPECTED "expected"
 #define CAUSE_WARNING "warning"
 #define CAUSE_DISCOVERY "discovery-failed"

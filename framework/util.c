@@ -144,11 +144,35 @@ bool path_exists(const char *path)
     return stat(path, &status) == 0;
 }
 
+double seconds_awake(double step)
+{
+    const double longest_turn = 1.5, usual_turn = 0.1;
+    return step > longest_turn ? usual_turn : step;
+}
+
+static struct {
+    bool skips;
+    double last_reading, skipped;
+} suspension;
+
+void clock_skips_suspension(bool skips)
+{
+    suspension.skips = false;
+    suspension.last_reading = monotonic_seconds() + suspension.skipped;
+    suspension.skips = skips;
+}
+
 double monotonic_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    double reading = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    if (suspension.skips) {
+        double step = reading - suspension.last_reading;
+        suspension.skipped += step - seconds_awake(step);
+        suspension.last_reading = reading;
+    }
+    return reading - suspension.skipped;
 }
 
 const char *signal_name(int signal)

@@ -60,6 +60,13 @@ void *make_room(void *items, size_t count, size_t item_size);
 /* Unlike access(), which forgets the capabilities of a user who is not root. */
 bool path_exists(const char *path);
 double monotonic_seconds(void);
+/* The part of a step of the clock that counts, in a loop that reads it at least once a second. */
+double seconds_awake(double step);
+/*
+ * For a process of one thread that is such a loop: monotonic_seconds() then stands still while the
+ * process does, as under `scontrol suspend`, and so do all its time limits.
+ */
+void clock_skips_suspension(bool skips);
 /* "SIGSEGV" */
 const char *signal_name(int signal);
 

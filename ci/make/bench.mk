@@ -11,11 +11,11 @@ $(BUILD)/bench/libcheck-trivial: $(BENCH_OBJECTS)/libcheck_trivial.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CHECK_LIBS)
 
-$(BUILD)/bench/libno_rocm.so: ci/bench/programs/no_rocm.c
+$(BUILD)/bench/lib%.so: ci/bench/programs/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $< -ldl
 
 .PHONY: bench-programs
 bench: bench-programs
 bench-programs: all $(addprefix $(BUILD)/bench/,gdrcheck-trivial gdrcheck-waiting gdrcheck-filling \
-	libcheck-trivial libno_rocm.so)
+	libcheck-trivial libno_rocm.so libeight_cpus.so)

@@ -96,6 +96,7 @@ def test_killed_while_a_report_is_written(tmp_path, old):
     env = {"LD_PRELOAD": built("tests/libkilled_at_fsync.so")}
     done = run(built("tests/gdrcheck-misbehaving"), "good", "--json=r.json", env=env, cwd=tmp_path)
     assert done.returncode == -signal.SIGKILL
+    (tmp_path / "r.json.journal").unlink()
     assert [path.read_text() for path in tmp_path.iterdir()] == ([old] if old else [])
 
 

@@ -1,12 +1,13 @@
 """--jobs changes no report's order, and gives no company to a case that measures."""
 
 import json
+import os
 import re
 
 import pytest
 
 from reports import run_reporting
-from support import built, run
+from support import built, rocm_prefix, run
 
 MIXED = ["good", "bad.slow", "bad.crash", "bad.wrong_answer", "bad.hostile_skip", "later"]
 
@@ -45,3 +46,14 @@ def test_no_case_that_measures_has_company(tmp_path):
     command = [built("tests/gdrcheck-perf_company"), "perf", "--jobs=4", "--repeat=2"]
     done = run_reporting(tmp_path, *command, env={"TRACES": tmp_path})
     assert listed and done.statuses == {case["id"]: "pass" for case in listed}, done.problems
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("words, workers", [([], 2), (["--jobs=1"], 1), (["--gpu=rocm1"], 1)])
+def test_each_gpu_has_a_worker_unless_jobs_says_otherwise(tmp_path, words, workers):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("this machine has one CPU")
+    command = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--"]
+    command += [built("tests/gdrcheck-misbehaving"), "held.names_its_worker", *words]
+    results = run_reporting(tmp_path, *command).json["results"]
+    assert len({result["observed"]["worker"] for result in results}) == workers

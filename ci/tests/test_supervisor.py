@@ -192,7 +192,8 @@ def test_a_signal_leaves_whole_reports_and_no_process(tmp_path, number):
     words = ["good.first", "bad.stray_then_hang", "later"]
     with started(tmp_path, *words, preexec_fn=not_under_nohup) as process:
         traced_numbers(tmp_path / "waiting")
-        assert not list(tmp_path.glob("r.*")) + list(tmp_path.glob(".*"))
+        files = [*tmp_path.glob("r.*"), *tmp_path.glob(".*")]
+        assert [path.name for path in files] == ["r.json.journal"]
         process.send_signal(number)
         run = finish(process, tmp_path)
     assert run.status == 128 + number
@@ -235,7 +236,7 @@ def test_workers_and_their_children_die_with_the_supervisor(tmp_path, case):
     while is_running(worker):
         assert time.monotonic() < give_up
         time.sleep(0.01)
-    assert not list(tmp_path.glob("r.*"))
+    assert [path.name for path in tmp_path.glob("r.*")] == ["r.json.journal"]
 
 
 @pytest.mark.parametrize(

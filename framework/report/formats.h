@@ -12,6 +12,7 @@ enum { JSON_FORMAT = 1 };
 typedef void report_writer(FILE *out, const struct run *run);
 
 report_writer write_tap, write_junit, write_json;
+void write_json_result(FILE *out, const struct result *result);
 
 /* One node's part of a report. */
 struct node_report {

@@ -18,7 +18,7 @@ void put_member(FILE *out, const char *separator, const char *key, const char *v
     put_quoted(out, AS_JSON_STRING, value);
 }
 
-static void put_result(FILE *out, const struct result *result)
+void write_json_result(FILE *out, const struct result *result)
 {
     put_member(out, "{", "id", result->id);
     put_member(out, ", ", "suite", result->suite);
@@ -67,7 +67,7 @@ void write_json(FILE *out, const struct run *run)
     fputs("\n  },\n  \"results\": [", out);
     FOR_EACH(result, run->results) {
         fputs(result == run->results.items ? "\n    " : ",\n    ", out);
-        put_result(out, result);
+        write_json_result(out, result);
     }
     fputs("\n  ]\n}\n", out);
 }

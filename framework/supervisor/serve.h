@@ -12,6 +12,6 @@ struct __attribute__((packed)) order {
 
 /* For a child that was just forked: runs the jobs that come down `control` until it is killed. */
 _Noreturn void serve(const struct work *work, pid_t supervisor, int control, int output,
-                     struct shared *shared);
+                     struct record *record);
 
 #endif

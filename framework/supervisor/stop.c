@@ -35,6 +35,7 @@ char *stop_watch(double deadline)
     if (stop.descriptor < 0)
         return format_text("cannot watch for signals: %s", strerror(errno));
 
+    clock_skips_suspension(true);
     stop.allowed = deadline;
     stop.deadline = monotonic_seconds() + deadline;
     return NULL;
@@ -45,7 +46,7 @@ void stop_forget_deadline(void)
     stop.allowed = 0;
 }
 
-bool stop_is_overdue(void)
+static bool stop_is_overdue(void)
 {
     return stop.allowed > 0 && monotonic_seconds() >= stop.deadline;
 }
@@ -81,6 +82,7 @@ void stop_unwatch(void)
     stop_update();
     close(stop.descriptor);
     stop.descriptor = -1;
+    clock_skips_suspension(false);
     sigprocmask(SIG_UNBLOCK, &stop.watched, NULL);
 }
 

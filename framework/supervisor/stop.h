@@ -15,8 +15,6 @@ void stop_update(void);
  * job, in any order, so this waits a moment for the supervisor's turn.
  */
 bool stop_came_with(int signal);
-/* Whether the deadline has passed. A worker can ask this too. */
-bool stop_is_overdue(void);
 /* Gives the signals their usual effect again. */
 void stop_unwatch(void);
 

@@ -19,7 +19,8 @@ struct pool {
     struct worker *items;
     size_t count;
     struct pollfd *polled;
-    size_t next_job;
+    size_t started; /* jobs */
+    bool none_left, wants_spare;
     double shown;
 };
 
@@ -43,7 +44,7 @@ static void deliver(struct pool *pool, struct worker *worker, struct verdict ver
         .status = verdict.status,
         .cause = verdict.cause,
         .message = verdict.message,
-        .record = &worker->shared->record,
+        .record = worker->record,
         .output = verdict.status >= STATUS_FAIL ? capture_text(&worker->capture) : NULL,
         .seconds = worker->ended - worker->started,
     };
@@ -60,32 +61,12 @@ static void deliver(struct pool *pool, struct worker *worker, struct verdict ver
 /* A worker that is to be replaced is reaped first, so that the next one finds its memory free. */
 static void job_finished(struct pool *pool, struct worker *worker)
 {
-    struct record *record = &worker->shared->record;
+    struct record *record = worker->record;
     record_repair(record);
     if (worker->job.fresh_process || record->retire || record->status >= STATUS_FAIL)
         dismiss(worker, KILLED_RETIRED);
     else
         deliver(pool, worker, verdict_of_record(record));
-}
-
-/* Takes in the passes that a worker did not stop for, and so learns which job it has now. */
-static void end_streak(struct pool *pool, struct worker *worker)
-{
-    const struct work *work = pool->work;
-    worker->on_streak = false;
-    for (size_t turn = 0; pool->next_job < work->count; turn++) {
-        double clock = worker->started;
-        enum turn found = streak_settle(&worker->shared->streak, turn, &clock);
-        if (found == TURN_OVERWRITTEN)
-            dismiss(worker, KILLED_DAMAGED);
-        if (found != TURN_PASSED)
-            return;
-        struct outcome pass = {.status = STATUS_PASS, .seconds = clock - worker->started};
-        work->finish(work->context, worker->index, &pass);
-        worker->previous_id = worker->job.id;
-        struct job job = work->describe(work->context, pool->next_job);
-        worker_track(worker, pool->next_job++, &job, clock);
-    }
 }
 
 static void worker_ended(struct pool *pool, struct worker *worker)
@@ -127,23 +108,47 @@ static bool is_idle(const struct worker *worker)
     return worker->process && !worker->has_job && !worker->killed;
 }
 
-static struct worker *place_for(struct pool *pool, const struct job *job)
+/* The one that finished last, so that it goes on with the devices that it has just left. */
+static struct worker *idle_worker(struct pool *pool, bool must_be_unused)
 {
-    struct worker *empty = NULL;
-    FOR_EACH(worker, *pool) {
-        if (is_idle(worker) && (!job->fresh_process || !worker->previous_id))
-            return worker;
-        if (!worker->process && !empty)
-            empty = worker;
-    }
-    return empty;
+    struct worker *found = NULL;
+    FOR_EACH(worker, *pool)
+        if (is_idle(worker) && !(must_be_unused && worker->previous_id) &&
+            (!found || worker->ended > found->ended))
+            found = worker;
+    return found;
 }
 
-static void refuse_job(struct pool *pool, int error)
+static struct worker *empty_place(struct pool *pool)
+{
+    FOR_EACH(worker, *pool)
+        if (!worker->process)
+            return worker;
+    return NULL;
+}
+
+static size_t choose_job(struct pool *pool)
+{
+    const struct work *work = pool->work;
+    const struct worker *warm = idle_worker(pool, false);
+    if (work->choose)
+        return work->choose(work->context, warm && warm->previous_id ? warm->index : NO_JOB);
+    return pool->started < work->count ? pool->started : NO_JOB_LEFT;
+}
+
+static void announce_start(struct pool *pool, size_t index)
+{
+    pool->started++;
+    if (pool->work->start)
+        pool->work->start(pool->work->context, index);
+}
+
+static void refuse_job(struct pool *pool, size_t index, int error)
 {
     char *message = format_text("cannot start a worker: %s", strerror(error));
     struct outcome outcome = {.status = STATUS_ERROR, .cause = CAUSE_BROKEN, .message = message};
-    pool->work->finish(pool->work->context, pool->next_job++, &outcome);
+    announce_start(pool, index);
+    pool->work->finish(pool->work->context, index, &outcome);
     free(message);
 }
 
@@ -154,43 +159,45 @@ static void dismiss_idle(struct pool *pool)
             dismiss(worker, KILLED_RETIRED);
 }
 
-static enum afterwards what_follows(const struct work *work, const struct job *job)
-{
-    if (job->fresh_process)
-        return THEN_DIE;
-    /* With one job at a time, no other worker can want the next. */
-    return work->at_once == 1 ? THEN_GO_ON : THEN_WAIT;
-}
-
 static void start_jobs(struct pool *pool)
 {
     const struct work *work = pool->work;
-    while (!stop_reason() && pool->next_job < work->count && count_busy(pool) < work->at_once) {
-        struct job job = work->describe(work->context, pool->next_job);
-        struct worker *worker = place_for(pool, &job);
+    while (!stop_reason() && count_busy(pool) < work->at_once) {
+        size_t index = choose_job(pool);
+        pool->none_left = index == NO_JOB_LEFT;
+        if (index >= NO_JOB_LEFT)
+            return;
+        struct job job = work->describe(work->context, index);
+        struct worker *worker = idle_worker(pool, job.fresh_process);
+        worker = worker ? worker : empty_place(pool);
+        if (!worker && job.fresh_process && idle_worker(pool, false))
+            dismiss(idle_worker(pool, false), KILLED_RETIRED); /* to make room */
         if (!worker || must_wait(pool, &job))
             return;
         int error = worker->process ? 0 : worker_spawn(worker, work, pool->items, pool->count);
         if (!error) {
-            worker_assign(worker, pool->next_job++, &job, what_follows(work, &job));
+            announce_start(pool, index);
+            worker_assign(worker, index, &job, job.fresh_process ? THEN_DIE : THEN_WAIT);
+            pool->wants_spare = job.fresh_process && !job.alone && pool->started < work->count;
         } else if (any_worker(pool)) {
             /* At a limit on processes or descriptors: go on with fewer workers. */
             dismiss_idle(pool);
             return;
         } else {
-            refuse_job(pool, error);
+            refuse_job(pool, index, error);
         }
     }
 }
 
-/* Forks while the jobs before it still run. The process only waits until its turn comes. */
-static void prepare_next_job(struct pool *pool)
+/* One job in a fresh process is mostly followed by another, so fork for that while it runs. */
+static void keep_a_spare(struct pool *pool)
 {
-    const struct work *work = pool->work;
-    struct job job = work->describe(work->context, pool->next_job);
-    struct worker *worker = job.fresh_process ? place_for(pool, &job) : NULL;
-    if (worker && !worker->process && !must_wait(pool, &job))
-        worker_spawn(worker, work, pool->items, pool->count); /* start_jobs() deals with failure */
+    struct worker *place =
+        pool->wants_spare && !idle_worker(pool, false) ? empty_place(pool) : NULL;
+    if (place)
+        worker_spawn(place, pool->work, pool->items,
+                     pool->count); /* start_jobs() deals with failure */
+    pool->wants_spare = false;
 }
 
 static void enforce_limits(struct pool *pool, struct worker *worker)
@@ -227,8 +234,6 @@ static void handle_events(struct pool *pool)
         if (!worker->process)
             continue;
         bool printed = polled++->revents, reported = polled++->revents;
-        if (worker->on_streak)
-            end_streak(pool, worker);
         if (printed)
             worker_drain(worker);
         if (worker_reap(worker))
@@ -263,10 +268,10 @@ void supervise(const struct work *work)
 
     stop_update();
     for (start_jobs(&pool); any_worker(&pool); start_jobs(&pool)) {
-        if (stop_reason() || pool.next_job == work->count)
+        if (stop_reason() || pool.none_left)
             dismiss_idle(&pool);
         else
-            prepare_next_job(&pool);
+            keep_a_spare(&pool);
         show_progress(&pool);
         handle_events(&pool);
     }

@@ -13,12 +13,22 @@ struct outcome {
     double seconds;
 };
 
+/* Not the number of a job: there is none for now, or there will be none. */
+#define NO_JOB SIZE_MAX
+#define NO_JOB_LEFT (SIZE_MAX - 1)
+
 struct work {
-    size_t count; /* jobs are numbered from 0 and start in order */
+    size_t count; /* jobs are numbered from 0 */
     unsigned at_once;
     void *context;
     /* Workers call this too, in their copy of the memory. */
     struct job (*describe)(void *context, size_t index);
+    /*
+     * Optional; without them the jobs start in order. The first names a job that can start now, for
+     * a worker whose last one was `previous`, or NO_JOB. The second hears that it is starting.
+     */
+    size_t (*choose)(void *context, size_t previous);
+    void (*start)(void *context, size_t index);
     /* Once for each job that started. Jobs not started when the run is stopped get no call. */
     void (*finish)(void *context, size_t index, const struct outcome *outcome);
     /* A worker died, or would not die, while it had no job. */

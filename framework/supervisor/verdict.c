@@ -39,8 +39,6 @@ static struct verdict manner_of_ending(const struct worker *worker)
                      format_text("the process was killed by %s", signal_name(WTERMSIG(status))));
     if (worker->killed == KILLED_TIMEOUT)
         return error(CAUSE_TIMEOUT, format_text("timed out after %g s", worker->job.timeout));
-    if (worker->killed == KILLED_DAMAGED)
-        return error(CAUSE_BROKEN, copy_text("something overwrote the verdict"));
     if (worker->killed == KILLED_CANCELLED)
         return cancelled();
     return (struct verdict){STATUS_PASS, NULL, NULL};
@@ -48,7 +46,7 @@ static struct verdict manner_of_ending(const struct worker *worker)
 
 static struct verdict explain_ending(struct worker *worker)
 {
-    struct record *record = &worker->shared->record;
+    struct record *record = worker->record;
     struct verdict verdict = manner_of_ending(worker);
     if (!worker->reaped) {
         verdict.status = STATUS_ERROR;

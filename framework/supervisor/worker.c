@@ -27,9 +27,9 @@ int worker_spawn(struct worker *worker, const struct work *work, const struct wo
     int control[2] = {-1, -1}, output[2] = {-1, -1};
     pid_t supervisor = getpid(), process = -1;
     /* A new record each time: an abandoned worker can still write to its own. */
-    struct shared *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
+    struct record *record =
+        mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (record == MAP_FAILED)
         return errno;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
         pipe2(output, O_CLOEXEC) == 0)
@@ -44,7 +44,7 @@ int worker_spawn(struct worker *worker, const struct work *work, const struct wo
             }
         close(control[SUPERVISOR_END]);
         close(output[SUPERVISOR_END]);
-        serve(work, supervisor, control[WORKER_END], output[WORKER_END], shared);
+        serve(work, supervisor, control[WORKER_END], output[WORKER_END], record);
     }
 
     close_once(&control[WORKER_END]);
@@ -54,37 +54,29 @@ int worker_spawn(struct worker *worker, const struct work *work, const struct wo
     worker->process = process;
     worker->control = control[SUPERVISOR_END];
     worker->output = output[SUPERVISOR_END];
-    worker->shared = shared;
+    worker->record = record;
     if (process < 0) {
         worker_release(worker);
         return error;
     }
     setpgid(process, process); /* on both sides, so that it holds whichever runs first */
     fcntl(worker->output, F_SETFL, O_NONBLOCK);
-    madvise(shared, sizeof *shared, MADV_DONTFORK);
+    madvise(record, sizeof *record, MADV_DONTFORK);
     return 0;
-}
-
-void worker_track(struct worker *worker, size_t index, const struct job *job, double started)
-{
-    worker->capture.total = 0;
-    worker->has_job = true;
-    worker->index = index;
-    worker->job = *job;
-    worker->started = started;
-    worker->ended = 0;
-    worker->due = started + job->timeout;
 }
 
 void worker_assign(struct worker *worker, size_t index, const struct job *job,
                    enum afterwards afterwards)
 {
     struct order order = {index, afterwards};
-    record_reset(&worker->shared->record);
-    worker->on_streak = afterwards == THEN_GO_ON;
-    if (worker->on_streak)
-        streak_begin(&worker->shared->streak);
-    worker_track(worker, index, job, monotonic_seconds());
+    record_reset(worker->record);
+    worker->capture.total = 0;
+    worker->has_job = true;
+    worker->index = index;
+    worker->job = *job;
+    worker->started = monotonic_seconds();
+    worker->ended = 0;
+    worker->due = worker->started + job->timeout;
     /* If it has just died, reaping it will tell. */
     send(worker->control, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
@@ -109,7 +101,7 @@ bool worker_reports_finished(struct worker *worker)
     ssize_t got = recv(worker->control, &byte, 1, MSG_DONTWAIT);
     if (got == 0 || (got < 0 && errno != EAGAIN))
         close_once(&worker->control);
-    if (got != 1 || !worker->has_job || !worker->shared->record.finished)
+    if (got != 1 || !worker->has_job || !worker->record->finished)
         return false;
     worker->ended = monotonic_seconds();
     return true;
@@ -149,7 +141,7 @@ void worker_release(struct worker *worker)
 {
     close_once(&worker->control);
     close_once(&worker->output);
-    munmap(worker->shared, sizeof *worker->shared);
+    munmap(worker->record, sizeof *worker->record);
     worker->process = 0;
     worker->has_job = false;
 }

@@ -5,29 +5,21 @@
 #include <sys/types.h>
 
 #include "framework/supervisor/capture.h"
-#include "framework/supervisor/streak.h"
 #include "framework/supervisor/supervisor.h"
 
 /* Why the supervisor sent SIGKILL. */
-enum kill_reason { NOT_KILLED, KILLED_RETIRED, KILLED_TIMEOUT, KILLED_CANCELLED, KILLED_DAMAGED };
+enum kill_reason { NOT_KILLED, KILLED_RETIRED, KILLED_TIMEOUT, KILLED_CANCELLED };
 
 /* What a worker does when its job is done. */
-enum afterwards { THEN_WAIT, THEN_GO_ON, THEN_DIE };
-
-/* What a worker shares with the supervisor. */
-struct shared {
-    struct streak streak;
-    struct record record;
-};
+enum afterwards { THEN_WAIT, THEN_DIE };
 
 struct worker {
-    pid_t process; /* 0 while this place is empty */
-    int control;   /* orders go down, a byte comes back for each; -1 once closed */
-    int output;    /* its standard output and error; -1 once closed */
-    struct shared *shared;
+    pid_t process;         /* 0 while this place is empty */
+    int control;           /* orders go down, a byte comes back for each; -1 once closed */
+    int output;            /* its standard output and error; -1 once closed */
+    struct record *record; /* in memory that it shares with the supervisor */
 
     bool has_job;
-    bool on_streak; /* it may be further on than `index` says */
     size_t index;
     struct job job;
     double started, ended;
@@ -44,11 +36,8 @@ struct worker {
 /* Returns 0 or an errno. The child closes the descriptors of the `count` workers in `all`. */
 int worker_spawn(struct worker *worker, const struct work *work, const struct worker *all,
                  size_t count);
-/* With THEN_GO_ON, the jobs that follow are its own too for as long as its streak lasts. */
 void worker_assign(struct worker *worker, size_t index, const struct job *job,
                    enum afterwards afterwards);
-/* Takes note of the job that it began at that time. */
-void worker_track(struct worker *worker, size_t index, const struct job *job, double started);
 /* Reads what it has printed, but only so much, since a case may print for ever. */
 void worker_drain(struct worker *worker);
 /* Reads the control socket. True if the job has finished. */

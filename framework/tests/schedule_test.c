@@ -1,5 +1,6 @@
 /* Which job runs where and when, and that each verdict reaches its own result. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,22 +9,23 @@
 #include <unistd.h>
 
 #include "framework/fixture.h"
+#include "framework/inventory.h"
 #include "framework/runner.h"
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/strays.h"
-#include "framework/supervisor/worker.h"
 #include "framework/tests/unit.h"
 
-enum { CASES = 3 * LONGEST_STREAK, JOBS = 8 };
+enum { CASES = 384, JOBS = 8 };
 
 static struct run run = {.complete = true};
 static struct run_settings settings = {.jobs = 1, .repeat = 1};
 static struct case_spec specs[CASES];
+static const char *devices[CASES][2]; /* that each case uses, if any */
 
 /* What the cases themselves saw, whatever the supervisor makes of it. */
 static struct ledger {
     atomic_int runs[CASES], process[CASES];
-    atomic_int begun, ended;
+    atomic_int begun, ended, turn[CASES], users[4], most_at_once;
 } * ledger;
 
 static int own_number(void)
@@ -56,7 +58,10 @@ static struct result *run_first(int count)
         entered[i] = specs[i];
         entered[i].site = HERE;
         entered[i].body = enter_and_run;
-        struct cell cell = {1, {{"number", names[i] + 1}}};
+        struct cell cell = {0};
+        for (size_t j = 0; j < 2 && devices[i][j]; j++)
+            cell.at[cell.count++] = (struct coordinate){j ? "peer" : "device", devices[i][j]};
+        cell.at[cell.count++] = (struct coordinate){"number", names[i] + 1};
         run_add(&run, "s", names[i], &cell)->spec = &entered[i];
     }
     assert_text(stop_watch(0), NULL);
@@ -196,42 +201,6 @@ UNIT(an_isolated_case_that_is_killed_has_not_finished)
     assert_text(exceptions(), "1=crash 2=check");
 }
 
-UNIT(only_a_plausible_mark_counts_as_a_pass)
-{
-    static struct streak streak;
-    double start = monotonic_seconds(), clock = start;
-    streak_begin(&streak);
-    ck_assert(streak_extend(&streak, 0));
-    ck_assert(streak_settle(&streak, 0, &clock) == TURN_PASSED && clock >= start);
-    ck_assert(streak_settle(&streak, 1, &clock) == TURN_RUNNING && !streak_extend(&streak, 1));
-    for (int byte = 0; byte <= 0xff; byte += 0x11) {
-        memset(&streak, byte, sizeof streak);
-        ck_assert(streak_settle(&streak, 2, &clock) == TURN_OVERWRITTEN);
-    }
-}
-
-/* It is the first job of its worker. The write matters unless the streak has ended already. */
-static void overwrites_its_turn(void)
-{
-    struct shared *shared = (void *)((char *)running_record() - offsetof(struct shared, record));
-    double undecided = shared->streak.turns[1];
-    ledger->ended += atomic_exchange(&shared->streak.turns[0], 0) == undecided;
-    retire_process();
-    passes();
-}
-
-UNIT(an_overwritten_streak_is_an_error)
-{
-    enum { TRIES = 10 };
-    for (int i = 0; i < TRIES; i++)
-        specs[i].body = overwrites_its_turn;
-    const struct result *results = run_first(TRIES + 1); /* the last job has no turn */
-    int errors = 0;
-    for (int i = 0; i < TRIES; i++)
-        errors += same(results[i].cause, CAUSE_BROKEN) && results[i].status == STATUS_ERROR;
-    ck_assert(errors > 0 && errors == ledger->ended);
-}
-
 static void ends_after_the_next(void)
 {
     while (ledger->ended != JOBS - 1 - own_number())
@@ -280,4 +249,61 @@ UNIT(a_case_that_measures_has_no_company)
     }
     run_first(TOTAL);
     assert_text(exceptions(), "");
+}
+
+static const char *const four[] = {"d0", "d1", "d2", "d3"};
+
+static void use_four_devices(void)
+{
+    for (size_t i = 0; i < COUNT(four); i++)
+        PUSH(inventory.devices, (struct found_device){.class = "d", .name = copy_text(four[i])});
+    settings.jobs = COUNT(four);
+    settings.exclusive = true;
+}
+
+static void uses_its_devices(void)
+{
+    const char *const *own = devices[own_number()];
+    int turn = ledger->turn[own_number()] = ++ledger->begun, at_once = turn - ledger->ended;
+    if (at_once > ledger->most_at_once)
+        ledger->most_at_once = at_once;
+    for (size_t i = 0; i < 2 && own[i]; i++)
+        CHECK_INT(++ledger->users[own[i][1] - '0'], ==, 1);
+    usleep(20000);
+    for (size_t i = 0; i < 2 && own[i]; i++)
+        ledger->users[own[i][1] - '0']--;
+    ledger->ended++;
+    passes();
+}
+
+UNIT(no_two_cases_use_one_device_and_yet_they_run_side_by_side)
+{
+    enum { TOTAL = 48 };
+    use_four_devices();
+    for (int i = 0; i < TOTAL; i++) {
+        specs[i] = (struct case_spec){.body = uses_its_devices, .fresh_process = i % 7 == 0};
+        devices[i][0] = four[i / 3 % 4];
+        devices[i][1] = i % 5 ? NULL : four[(i / 3 + 1) % 4];
+    }
+    run_first(TOTAL);
+    assert_text(exceptions(), "");
+    ck_assert_int_gt(ledger->most_at_once, 1);
+}
+
+UNIT(cases_without_a_device_still_run_one_at_a_time)
+{
+    use_four_devices();
+    for (int i = 0; i < 6; i++)
+        specs[i].body = uses_its_devices;
+    run_first(6);
+    assert_text(exceptions(), "");
+    ck_assert_int_eq(ledger->most_at_once, 1);
+}
+
+UNIT(a_case_that_asks_to_be_first_is_and_keeps_its_place_in_the_report)
+{
+    for (int i = 0; i < 6; i++)
+        specs[i] = (struct case_spec){.body = uses_its_devices, .first = i == 4};
+    ck_assert_str_eq(run_first(6)[4].name, "c4");
+    ck_assert(ledger->turn[4] == 1 && ledger->turn[0] == 2 && ledger->turn[5] == 6);
 }

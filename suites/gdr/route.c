@@ -66,7 +66,7 @@ static struct obstacle try_route(struct path path)
 }
 
 CASE(gdr, route, .claim = "By some route, the NIC moves verified bytes into and out of the GPU.",
-     .each = ALL("gpu", "nic"), CONTROLLED)
+     .each = ALL("gpu", "nic"), CONTROLLED, .first = true)
 {
     struct path path = {this_device(HERE), this_nic(HERE), 0};
     const char *working = "", *obstacles = "", *faults = "";

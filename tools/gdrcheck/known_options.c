@@ -155,6 +155,7 @@ static char *set_skip_status(struct options *options, const char *value)
 
 static char *set_jobs(struct options *options, const char *value)
 {
+    options->jobs_are_set = true;
     return parse_number(value, 1, MOST_JOBS, &options->settings.jobs);
 }
 
@@ -313,7 +314,7 @@ const struct option known_options[] = {
     {"repeat", "N", set_repeat, RUN, true, "run each N times and keep the worst"},
     {"skip-status", "N", set_skip_status, RUN, false,
      "the exit status when every result is a skip"},
-    {"jobs", "N", set_jobs, RUN, false, "cases at once; default 1"},
+    {"jobs", "N", set_jobs, RUN, false, "cases at once; default: one for each GPU, up to the CPUs"},
     {"isolate", NULL, set_isolate, RUN, true, "a new process for every case"},
     {"seed", "N", set_seed, RUN, false, "of the data; default: random"},
     {"sysroot", "DIR", set_sysroot, DOCTOR, false, "judge a capture, not this node"},

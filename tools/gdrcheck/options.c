@@ -9,6 +9,7 @@
 
 #include "fixtures/settings.h"
 #include "framework/report/escape.h"
+#include "framework/report/journal.h"
 #include "tools/gdrcheck/known_options.h"
 
 /* Returns the next word to read. */
@@ -94,6 +95,7 @@ void exit_on(char *problem)
         return;
     complain(problem);
     free(problem);
+    journal_close(true);
     exit(EXIT_TROUBLE);
 }
 

@@ -35,6 +35,7 @@ struct options {
     char *gpus, *nics; /* lists, or NULL for all */
     struct requirements requirements;
     struct run_settings settings;
+    bool jobs_are_set;
     double deadline;
     uint32_t seed;
     int skip_status;

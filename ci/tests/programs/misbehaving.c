@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -16,6 +17,8 @@
 SUITE(good, .order = -1);
 SUITE(bad, .order = 100);
 SUITE(later, .order = 101);
+SUITE(held, .order = 99, .only_when_named = true);
+SUITE(guest, .order = 0, .only_when_named = true);
 
 #define CLAIM .claim = "It misbehaves."
 #define HOSTILE                                                                                    \
@@ -152,6 +155,51 @@ CASE(bad, traceable, CLAIM)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     wait_for_ever();
+}
+
+CASE(held, in_driver, CLAIM, .each = ALL("device"))
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    wait_for_ever();
+}
+
+CASE(held, next, CLAIM, .each = ALL("device"))
+{
+    wait_for_ever();
+}
+
+CASE(held, names_its_worker, CLAIM, .each = ALL("gpu"))
+{
+    observe_number("worker", getpid());
+    CHECK(true);
+}
+
+CASE(held, until_told, CLAIM)
+{
+    leave_trace("waiting", getpid());
+    while (access(scratch_text(HERE, "%s/told", getenv("TRACES")), F_OK))
+        usleep(10000);
+    CHECK(true);
+}
+
+/* Only where the simulator's guest has set up its NIC, and the test has asked for it. */
+static void tell_guest_kernel(const char *path, const char *text)
+{
+    if (!getenv("MAY_HARM_THE_KERNEL") || access("/sys/class/infiniband/rxe0", F_OK))
+        skip("unsupported", "it is only for a throwaway guest");
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    CHECK_INT(write(file, text, strlen(text)), ==, strlen(text));
+    close(file);
+}
+
+CASE(guest, logs_a_fault, CLAIM)
+{
+    tell_guest_kernel("/dev/kmsg", "amdgpu: GPU reset begin!\n");
+}
+
+CASE(guest, panics, CLAIM, .each = ALL("gpu"))
+{
+    tell_guest_kernel("/proc/sysrq-trigger", "c");
 }
 
 static void start_stray(void)

@@ -7,6 +7,7 @@
 
 #include "framework/registry.h"
 #include "framework/report/formats.h"
+#include "framework/report/journal.h"
 #include "tools/gdrcheck/merge/devices.h"
 #include "tools/gdrcheck/merge/json_pool.h"
 #include "tools/gdrcheck/merge/old_runs.h"
@@ -166,6 +167,29 @@ static char *read_document(struct saved_run *saved, struct texts *texts, const j
     return problem;
 }
 
+/* The run that a journal adds up to. Its last value may be cut short, by what ended the run. */
+static json_t *replay_journal(const char *bytes, size_t size)
+{
+    json_t *run = NULL, *by_id = json_object(), *results = json_array(), *value, *result;
+    json_error_t place;
+    for (; (value = json_loadb(bytes, size, JSON_DISABLE_EOF_CHECK, &place));
+         bytes += place.position, size -= (size_t)place.position) {
+        json_t *listed = json_object_get(value, "results");
+        run = listed ? value : run;
+        for (size_t i = 0; i < (listed ? json_array_size(listed) : 1); i++) {
+            result = listed ? json_array_get(listed, i) : value;
+            const char *id = json_string_value(json_object_get(result, "id"));
+            if (id)
+                json_object_set(by_id, id, result);
+        }
+    }
+    const char *id;
+    json_object_foreach(by_id, id, result) json_array_append(results, result);
+    json_object_set(run, "results", results);
+    json_object_set(run, "complete", json_false());
+    return run;
+}
+
 char *saved_run_parse(struct saved_run *saved, struct texts *texts, const char *bytes, size_t size)
 {
     *saved = (struct saved_run){0};
@@ -175,8 +199,13 @@ char *saved_run_parse(struct saved_run *saved, struct texts *texts, const char *
     size -= mark;
     json_error_t flaw = {0};
     json_pool_open();
-    const json_t *root = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &flaw);
-    char *problem = root ? read_document(saved, texts, root) : describe_flaw(&flaw, bytes, size);
+    bool is_journal =
+        size >= strlen(JOURNAL_MARK) && !memcmp(bytes, JOURNAL_MARK, strlen(JOURNAL_MARK));
+    const json_t *root = is_journal ? replay_journal(bytes, size)
+                                    : json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &flaw);
+    char *problem = root         ? read_document(saved, texts, root)
+                    : is_journal ? copy_text("the journal of a run that ended before it had begun")
+                                 : describe_flaw(&flaw, bytes, size);
     json_pool_close();
     return problem;
 }
@@ -184,9 +213,13 @@ char *saved_run_parse(struct saved_run *saved, struct texts *texts, const char *
 char *saved_run_read(struct saved_run *saved, struct texts *texts, const char *path)
 {
     *saved = (struct saved_run){0};
-    FILE *file = fopen(path, "re");
+    /* A journal beside the file is of a later run, which never got to replace it. */
+    char *journal = format_text("%s" JOURNAL_SUFFIX, path);
+    FILE *file = fopen(path_exists(journal) ? journal : path, "re");
+    int error = errno;
+    free(journal);
     if (!file)
-        return copy_text(strerror(errno));
+        return copy_text(strerror(error));
 
     /* In pieces, since a pipe has no size. */
     char piece[64 * KIB], *bytes = NULL, *problem = NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fixtures/gdr/pairs.h"
+#include "framework/inventory.h"
 #include "framework/report/escape.h"
 
 static void append_word(char **command, const char *lead, const char *word)
@@ -87,5 +88,10 @@ static const char *notice_for(const struct run *run)
 
 struct closing_words closing_words_for(const struct options *options, const struct run *run)
 {
-    return (struct closing_words){command_for, options, notice_for(run)};
+    const char *notice = notice_for(run), *log = inventory_property("kernel_log", NULL);
+    if (!same(log, "read"))
+        notice = kept_text("The kernel log is %s, so a fault that only the kernel saw goes "
+                           "unnoticed.\n%s",
+                           log, notice ? notice : "");
+    return (struct closing_words){command_for, options, notice};
 }

@@ -11,11 +11,14 @@
 #include "framework/plan.h"
 #include "framework/registry.h"
 #include "framework/report/file.h"
+#include "framework/report/journal.h"
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/strays.h"
 #include "tools/gdrcheck/run/closing.h"
 #include "tools/gdrcheck/run/description.h"
 #include "tools/gdrcheck/run/min_bandwidth.h"
+#include "tools/gdrcheck/run/watch.h"
+#include "tools/gdrcheck/run/workers.h"
 
 static report_writer *const writers[FORMAT_COUNT] = {
     [FORMAT_TAP] = write_tap, [FORMAT_JUNIT] = write_junit, [FORMAT_JSON] = write_json};
@@ -53,6 +56,18 @@ static bool write_reports(struct reports *reports, const struct run *run, bool r
         free(problem);
     }
     return written;
+}
+
+static void begin_journal(const struct reports *reports, const struct run *run)
+{
+    FOR_EACH(file, reports->files)
+        if (file->writer == write_json && file->target) {
+            char *problem = journal_open(file->path);
+            if (problem)
+                complain(problem);
+            free(problem);
+            journal_run(run);
+        }
 }
 
 /* The simulator is a preloaded library, and cannot be there without this function. */
@@ -190,24 +205,30 @@ int run_command(struct options *options)
     struct console console = console_open(options->format == FORMAT_TEXT);
     struct run run = begin_run(options);
     strays_adopt();
+    watch_kernel_log(&options->settings);
+    begin_journal(&reports, &run);
 
     bool sound = discover(&run, &options->settings, &console, is_wanted, options);
     console_clear_progress(&console);
     plan(options, &run, sound && !stop_reason());
     if (stop_reason())
         cancel_plan(&run);
+    if (!options->jobs_are_set)
+        give_each_gpu_a_worker(&options->settings);
     run_cases(&run, &options->settings, &console);
     if (options->after_cases)
         options->after_cases(options, &run);
     requirements_judge(&options->requirements, &run);
     min_bandwidth_check_results(&run);
     report_stray_memory_errors(&run);
+    report_kernel_log(&run);
     expectations_review(&options->settings.expectations, &run);
     run.seconds = monotonic_seconds() - start;
 
     /* Files first, since a pipe may block on a reader that has stopped. */
     console_clear_progress(&console);
     bool written = write_reports(&reports, &run, true);
+    journal_close(written);
     stop_unwatch();
     written &= write_reports(&reports, &run, false);
     struct closing_words words = closing_words_for(options, &run);

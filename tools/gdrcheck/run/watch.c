@@ -1,0 +1,76 @@
+#include "tools/gdrcheck/run/watch.h"
+
+#include <stdlib.h>
+
+#include "fixtures/gdr/pairs.h"
+#include "fixtures/node/kernel_log.h"
+#include "framework/inventory.h"
+#include "framework/registry.h"
+
+enum { MOST_LINES = 50 };
+
+static struct {
+    ARRAY(struct result *) running;
+    char *summary, *lines; /* of the first of the gravest faults, and of the first ones in order */
+    bool is_grave;
+    size_t count;
+} watch;
+
+static void read_log(const char *otherwise)
+{
+    for (struct logged_fault fault; (fault = kernel_log_next(this_node())).kind;) {
+        char *cases = NULL;
+        FOR_EACH(result, watch.running) {
+            append_item(&cases, ", ", (*result)->id);
+            if (!(*result)->logged)
+                (*result)->logged = kept_text("the kernel logged %s: %s", fault.kind, fault.line);
+        }
+        const char *when = kept(cases) ? kept_text("during %s", cases) : otherwise;
+        if (!watch.summary || fault.is_grave > watch.is_grave) {
+            watch.summary =
+                kept(format_text("the kernel logged %s %s: %s", fault.kind, when, fault.line));
+            watch.is_grave = fault.is_grave;
+        }
+        if (watch.count++ < MOST_LINES)
+            append_text(&watch.lines, "%s: %s\n", when, fault.line);
+        if (watch.count % MOST_LINES == 0) /* a storm of faults must not hold up the run */
+            break;
+    }
+}
+
+static void on_change(struct result *result, bool is_running)
+{
+    /* With none running, whatever has come belongs to no case; and it costs a call to ask. */
+    if (!is_running || watch.running.count || result->cell.count)
+        read_log("between cases");
+    if (is_running)
+        PUSH(watch.running, result);
+    for (size_t i = 0; !is_running && i < watch.running.count; i++)
+        if (watch.running.items[i] == result) {
+            watch.running.items[i] = watch.running.items[--watch.running.count];
+            break;
+        }
+}
+
+void watch_kernel_log(struct run_settings *settings)
+{
+    const char *problem = kernel_log_open();
+    inventory_set_property("kernel_log", problem ? kept_text("unreadable (%s)", problem) : "read");
+    if (!problem)
+        settings->on_change = on_change;
+}
+
+void report_kernel_log(struct run *run)
+{
+    read_log("outside the cases");
+    free(watch.running.items);
+    if (!watch.summary)
+        return;
+    struct result *result = run_add(run, SUITE_HARNESS, "kernel_log", NULL);
+    result_settle(result, watch.is_grave ? STATUS_FAIL : STATUS_SKIP,
+                  watch.is_grave ? "kernel-log" : CAUSE_WARNING,
+                  watch.count > 1
+                      ? kept_text("%s; and %zu more lines", watch.summary, watch.count - 1)
+                      : watch.summary);
+    result_keep_output(run, result, watch.lines);
+}
