@@ -13,7 +13,8 @@ UNIT_MAIN := $(call objects_of,framework/tests/unit.c)
 CHECK_LIBS = $(shell pkg-config --libs check)
 
 $(BUILD)/tests/unit-framework: $(call unit_tests_in,framework) $(FRAMEWORK)
-$(BUILD)/tests/unit-fixtures: $(call unit_tests_in,fixtures) $(UNIT_MAIN) $(FIXTURES) $(FRAMEWORK)
+$(BUILD)/tests/unit-fixtures: $(call unit_tests_in,fixtures) $(UNIT_MAIN) $(FIXTURES) $(FRAMEWORK) \
+	$(call objects_of,suites/defects.c)
 $(BUILD)/tests/unit-framework $(BUILD)/tests/unit-fixtures:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CHECK_LIBS) $(PROJECT_LIBS)
