@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fixtures/gdr/verdict.h"
 #include "framework/registry.h"
 #include "tools/gdrcheck/merge/devices.h"
-#include "tools/gdrcheck/require.h"
 
 static void add_named(struct reader *reader, const struct saved_run *saved,
                       struct device_list *list, const char *name)
@@ -69,7 +69,10 @@ static void add_evidence(struct evidence *pair, const struct result *result)
     pair->paired |= is_transfer;
     if (same(result->name, "route"))
         pair->route = result;
-    if (is_transfer && went_wrong(result))
+    /* Wrong bytes count with any NIC. Only the message of gdr.route tells them from no route. */
+    bool wrong_bytes =
+        pair->route == result && result->message && strstr(result->message, "wrong bytes from");
+    if ((is_transfer || wrong_bytes) && went_wrong(result))
         pair->failure = result;
     if ((pair->route == result && went_wrong(result)) ||
         has_name(ALL("port-down", "no-rc", "no-gid", "control-failed", "placement-unknown"),
