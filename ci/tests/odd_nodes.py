@@ -25,6 +25,12 @@ def rdma_device_lost(node, n=0):
     node.remove(f"{node.folders[node.address(n, 6)]}/infiniband")
 
 
+def card_removed(node, n=0):
+    """As when the firmware no longer finds it at boot."""
+    rdma_device_lost(node, n)
+    node.remove(f"sys/bus/pci/devices/{node.address(n, 6)}", node.folders[node.address(n, 6)])
+
+
 def roce_driver_lost(node):
     rdma_device_lost(node)
     node.set(NIC_CARD, **{"class": "0x020000\n", "bnxt_en.rdma.0/uevent": ""})

@@ -97,9 +97,9 @@ static const char *too_few_gpus(const struct node *node, bool probed, unsigned w
     return too_few("gpu", "GPU", wanted, count, reasons);
 }
 
-static bool nic_is_counted(const struct node_device *nic, bool probed)
+static bool nic_is_counted(const struct node_device *nic, bool probed, bool with_spares)
 {
-    return nic->state == DEVICE_USABLE && nic->counts && (nic->seen || !probed);
+    return nic->state == DEVICE_USABLE && (nic->counts || with_spares) && (nic->seen || !probed);
 }
 
 /* The ports of a device are one NIC, and so are a physical function and its virtual ones. */
@@ -109,22 +109,47 @@ static bool is_same_nic(const struct node_device *a, const struct node_device *b
                             : same(a->device, b->device);
 }
 
-static const char *too_few_nics(const struct node *node, bool probed, unsigned wanted)
+/* A spare is an active NIC that no GPU depends on, such as a management NIC. */
+static unsigned count_nics(const struct node *node, bool probed, bool with_spares)
 {
     unsigned count = 0;
+    FOR_EACH(nic, node->nics) {
+        bool is_new = nic_is_counted(nic, probed, with_spares);
+        for (const struct node_device *earlier = node->nics.items; earlier < nic; earlier++)
+            is_new &= !nic_is_counted(earlier, probed, with_spares) || !is_same_nic(earlier, nic);
+        count += is_new;
+    }
+    return count;
+}
+
+/* Spares count only if this holds. A removed NIC shows only in the number of NICs for each GPU. */
+static bool fabric_is_whole(const struct node *node, bool probed)
+{
+    size_t gpus = node->gpus.count, nics = count_nics(node, probed, false);
+    bool whole = true;
+    FOR_EACH(gpu, node->gpus)
+        whole &= !gpu->missed;
+    FOR_EACH(other, node->others) {
+        gpus += is_unjudged_gpu(other);
+        whole &= !other->missed;
+    }
+    FOR_EACH(nic, node->nics)
+        whole &= !nic->nearest || nic_is_counted(nic, probed, true);
+    return whole && gpus && nics && nics % gpus == 0;
+}
+
+static const char *too_few_nics(const struct node *node, bool probed, unsigned wanted)
+{
+    bool with_spares = fabric_is_whole(node, probed);
+    unsigned count = count_nics(node, probed, with_spares);
     char *reasons = NULL;
     FOR_EACH(nic, node->nics) {
-        bool is_new = nic_is_counted(nic, probed);
-        for (const struct node_device *earlier = node->nics.items; earlier < nic; earlier++)
-            is_new &= !nic_is_counted(earlier, probed) || !is_same_nic(earlier, nic);
-        count += is_new;
         if (nic->state == DEVICE_LOST)
             append_text(&reasons, "; %s: %s", nic->name, nic->reason);
         else if (nic->reason)
             append_text(&reasons, "; %s", nic->reason);
-        else if (!nic->counts)
-            append_text(&reasons, "; no GPU depends on %s, so it counts only if --nic names it",
-                        nic->name);
+        else if (!nic->counts && !with_spares)
+            append_text(&reasons, "; %s is not counted, since no GPU depends on it", nic->name);
     }
     FOR_EACH(other, node->others)
         if (is_driverless_nic(other))
