@@ -2,12 +2,15 @@
 
 import json
 import os
+import shlex
 
 import pytest
 
 from clusters import Cluster
 from guests import guest
-from support import built, cannot_run, run
+from nodes import Node
+from odd_nodes import second_port
+from support import built, cannot_run, rocm_prefix, run
 
 ONE_ROUTE = guest(2, "--nics", "2", "--no-peermem")
 
@@ -131,6 +134,39 @@ def test_a_gpu_that_damages_bytes_is_told_from_the_network(tmp_path):
     key = ("n3", "fabric.transfer[rocm0,rxe0]")
     assert (done.status, done.failures) == (1, {key: "gpu-path"})
     assert "wrong bytes" in done.results[key]["message"]
+
+
+class NodeOfTheSimulatedGpu(Node):
+    @staticmethod
+    def address(n, bus, device=0):
+        return Node.address(n, {0: 5, 5: 0}.get(bus, bus), device)
+
+
+def over_sysroots(folder, hosts):
+    words = ["env", f"GDRCHECK_SIM_SYSROOT={folder}/%h", built("gdrcheck-sim")]
+    launcher = shlex.join(map(str, [*words, "--rocm", rocm_prefix(), "--gpus", 1, "--"]))
+    return Outcome(folder / "out", f"--hosts={hosts}", f"--launch={launcher}")
+
+
+@pytest.mark.slow
+def test_a_node_with_a_gpu_and_no_nic_says_which_it_lacks(tmp_path):
+    for name in "ab":
+        NodeOfTheSimulatedGpu(nics=0).build(tmp_path / name)
+    assert {result["cause"] for result in over_sysroots(tmp_path, "a,b").of("rails")} == {"no-nic"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("down, tested", [("c", "abc"), ("bc", "a")])
+def test_a_second_port_that_is_down_is_a_rail_if_most_nodes_use_theirs(tmp_path, down, tested):
+    """libibverbs lists none of these NICs, so each that takes part fails as missing."""
+    for name in "abc":
+        node = NodeOfTheSimulatedGpu().build(tmp_path / name)
+        second_port("1: DOWN" if name in down else "4: ACTIVE")(node)
+        node.remove("sys/class/infiniband_verbs/uverbs0", "sys/class/infiniband_verbs/uverbs1")
+    done = over_sysroots(tmp_path, "a,b,c")
+    second = {node: cause for (node, id), cause in done.failures.items() if "mlx5_9" in id}
+    assert second == dict.fromkeys(tested, "no-nic")
+    assert "Fix: run gdrcheck doctor" in done.text
 
 
 def test_a_fabric_test_that_judges_nothing_is_an_error(tmp_path):

@@ -9,7 +9,8 @@ static const struct {
 } remedies[] = {
     {"no-link", "check the NIC's cable and transceivers, and that its switch port is up and in the "
                 "rail's VLAN"},
-    {"no-route", "give the NIC an address and a route to the other nodes of its rail, as on a node "
+    {"no-nic", "run gdrcheck doctor on this node, which says why the NIC is missing"},
+    {"no-route", "give the NIC an address and routes to the other nodes, as on a node "
                  "that passes, or choose the GID with --gid-index; on InfiniBand check the "
                  "partition and the subnet manager"},
     {"switch-mtu", "raise the MTU of the NIC's switch port, to 4200 or more on Ethernet for a "

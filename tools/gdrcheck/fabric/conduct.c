@@ -1,6 +1,7 @@
 /* The course of the test, on the conductor. */
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fixtures/gdr/route.h"
 #include "fixtures/settings.h"
@@ -17,8 +18,10 @@ static void withdraw(struct fabric *fabric, struct end *end, const struct ruling
 
 bool trial_counts(const struct trial *trial)
 {
-    return !trial->sides[0].end->withdrawn && !trial->sides[1].end->withdrawn &&
-           (trial->step != OPEN);
+    for (const struct side *side = trial->sides; side < trial->sides + 2; side++)
+        if (side->end->withdrawn || (side->problem.cause && side->problem.status == STATUS_SKIP))
+            return false;
+    return trial->step != OPEN;
 }
 
 void run_round(struct fabric *fabric, struct trial *trials, size_t count)
@@ -35,6 +38,9 @@ void run_round(struct fabric *fabric, struct trial *trials, size_t count)
             bool by_itself = (trial->step == OPEN && trial->scope != GID_ON_LINK) ||
                              side->problem.status == STATUS_SKIP ||
                              !conductor_node_is_up(fabric->setup.conductor, side->end->node);
+            /* A limit on locked memory can stop host memory alone. That takes back no result. */
+            if (side->route == FROM_HOST && side->problem.status == STATUS_SKIP)
+                continue;
             if (side->problem.cause && by_itself)
                 withdraw(fabric, side->end, &side->problem);
         }
@@ -61,20 +67,40 @@ static void keep(struct trial *place, const struct trial *trial, int side)
 
 /* Finding the ends */
 
-static void add_ends(struct fabric *fabric, const struct request *request)
+/* The numbers of the nodes that use the port at that address, whatever they call it. */
+static json_t *users_of(json_t *ports, const char *nic, const char *pci)
 {
-    size_t index;
+    char *key = format_text("%s%s", pci, *pci ? strchrnul(nic, ':') : nic);
+    if (!json_object_get(ports, key))
+        json_object_set_new_nocheck(ports, key, json_array());
+    json_t *users = json_object_get(ports, key);
+    free(key);
+    return users;
+}
+
+/* A spare is a rail if most nodes use their port at its address. */
+static void add_ends(struct fabric *fabric, const struct request *request, json_t *ports,
+                     bool spares)
+{
+    size_t index, nodes = conductor_node_count(fabric->setup.conductor);
     json_t *entry;
-    json_array_foreach(json_object_get(request->answer, "ends"), index, entry)
+    json_array_foreach(json_object_get(request->answer, spares ? "spares" : "ends"), index, entry)
     {
         const char *gpu, *nic, *pci;
-        if (!json_unpack(entry, "{ssssss}", "gpu", &gpu, "nic", &nic, "pci", &pci))
-            PUSH(fabric->tournament.ends, (struct end){.node = request->node,
-                                                       .gpu = copy_text(gpu),
-                                                       .nic = copy_text(nic),
-                                                       .pci = copy_text(pci)});
+        if (json_unpack(entry, "{ssssss}", "gpu", &gpu, "nic", &nic, "pci", &pci))
+            continue;
+        json_t *users = users_of(ports, nic, pci);
+        size_t count = json_array_size(users);
+        if (spares && 2 * count <= nodes)
+            continue;
+        json_int_t node = (json_int_t)request->node;
+        if (!spares && (!count || json_integer_value(json_array_get(users, count - 1)) != node))
+            json_array_append_new(users, json_integer(node));
+        PUSH(fabric->tournament.ends, (struct end){.node = request->node,
+                                                   .gpu = copy_text(gpu),
+                                                   .nic = copy_text(nic),
+                                                   .pci = copy_text(pci)});
     }
-    fabric->absent[request->node] = ruling_of_request(request);
 }
 
 static void list_ends(struct fabric *fabric)
@@ -86,10 +112,15 @@ static void list_ends(struct fabric *fabric)
             .node = node, .body = json_pack("{si}", "step", LIST_ENDS), .last = true};
     conductor_ask(fabric->setup.conductor, requests, nodes, fabric->setup.timeout);
     fabric->absent = allocate(nodes * sizeof *fabric->absent);
+    json_t *ports = json_object();
+    for (size_t node = 0; node < nodes; node++)
+        add_ends(fabric, &requests[node], ports, false);
     for (size_t node = 0; node < nodes; node++) {
-        add_ends(fabric, &requests[node]);
+        add_ends(fabric, &requests[node], ports, true);
+        fabric->absent[node] = ruling_of_request(&requests[node]);
         request_free(&requests[node]);
     }
+    json_decref(ports);
     free(requests);
     number_rails(&fabric->tournament);
     fabric->records = allocate((fabric->tournament.ends.count + 1) * sizeof *fabric->records);
@@ -146,7 +177,7 @@ static void record_trial(struct fabric *fabric, const struct trial *trial, int s
     struct end_record *record = record_of(fabric, trial->sides[side].end);
     if (!trial_worked(trial))
         keep(&record->last_failure, trial, side);
-    else
+    else if (trial->sides[side].route != FROM_HOST)
         record->verified |= 1U << trial->sides[side].route;
     if (trial->sides[0].progress.trouble == BAD_BYTES ||
         trial->sides[1].progress.trouble == BAD_BYTES)

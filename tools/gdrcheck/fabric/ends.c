@@ -1,4 +1,5 @@
 /* Which GPUs and NICs of this node take part. */
+#include "fixtures/gdr/pairing.h"
 #include "fixtures/gdr/pairs.h"
 #include "fixtures/gdr/route.h"
 #include "framework/inventory.h"
@@ -49,6 +50,25 @@ static const struct node_device *own_nic(const char *name)
     return chosen ? node_nic_named(this_node(), chosen) : NULL;
 }
 
+/* A GPU whose own NIC is no nearer than this one, or NULL. */
+static const char *gpu_beside(const json_t *ends, const struct node_device *nic)
+{
+    FOR_EACH(pair, this_node()->pairs)
+        if (pair->nearest && !nic_suits_better(pair->gpu, pair->nic, nic))
+            FOR_EACH(name, pair->gpu->names)
+                if (count_ends(ends, "gpu", *name))
+                    return *name;
+    return NULL;
+}
+
+static bool has_selected(const char *class)
+{
+    FOR_EACH(device, inventory.devices)
+        if (is_selected(device, class))
+            return true;
+    return false;
+}
+
 json_t *list_own_ends(void)
 {
     json_t *ends = json_array();
@@ -60,10 +80,16 @@ json_t *list_own_ends(void)
         if (!count_ends(ends, "nic", nic->name))
             add_end(ends, idlest_gpu(ends, nic), nic);
 
-    json_t *answer = json_pack("{so}", "ends", ends);
+    /* These are as near, but down, slower or without a GID. Other nodes show if that is meant. */
+    json_t *spares = json_array();
+    FOR_EACH(nic, this_node()->nics)
+        if (!count_ends(ends, "nic", nic->name))
+            add_end(spares, gpu_beside(ends, nic), nic);
+
+    json_t *answer = json_pack("{soso}", "ends", ends, "spares", spares);
     FOR_EACH_NAME(class, ALL("gpu", "nic")) {
         const struct reason *absence = inventory_absence(*class);
-        if (absence && !json_array_size(ends))
+        if (absence && !json_array_size(ends) && !has_selected(*class))
             return with_verdict(answer, true, absence->cause, absence->message);
     }
     return answer;
@@ -79,7 +105,7 @@ static json_t *judge_nic(const char *name)
             nic = same(other->name, name) ? other : nic;
         bool is_closed = nic && nic->state == DEVICE_FORBIDDEN;
         return with_verdict(
-            NULL, is_closed, is_closed ? "no-nic" : "no-link",
+            NULL, is_closed, "no-nic",
             scratch_text(HERE, "%s cannot be used: %s", name,
                          nic && nic->reason ? nic->reason : "libibverbs does not list it"));
     }
@@ -113,6 +139,6 @@ json_t *prepare_end(void)
     }
     if (!routes)
         return with_verdict(NULL, false, "gpu-path",
-                            scratch_text(HERE, "no route works%s", obstacles));
+                            scratch_text(HERE, "the NIC cannot register GPU memory%s", obstacles));
     return json_pack("{sisi}", "routes", routes, "unplaced", unplaced);
 }

@@ -4,7 +4,8 @@
 
 #include "tools/gdrcheck/fabric/causes.h"
 
-enum reach { REACH_UNKNOWN, REACH_PLANNED, UNREACHED, REACHED };
+/* CUT_OFF: a NIC does not reach a rail that most NICs of its own rail reach. */
+enum reach { REACH_UNKNOWN, REACH_PLANNED, UNREACHED, CUT_OFF, REACHED };
 
 /* What is known of an end beside its scores. Its trials have it as their first side. */
 struct end_record {

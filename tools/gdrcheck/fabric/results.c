@@ -237,6 +237,7 @@ static const char *add_reach(const struct fabric *fabric, struct result *result,
         free(reached);
         free(key);
     }
+    across[UNREACHED] += across[CUT_OFF];
     const char *reach = across[UNREACHED] ? (across[REACHED] ? "some" : "same-rail")
                         : across[REACHED] || fabric->tournament.rails == 1 ? "all"
                                                                            : "unknown";
@@ -260,6 +261,24 @@ static char *bad_paths(const struct fabric *fabric, const struct ends *ends)
                         found ? "; " : "", (*end)->nic, stray_failures(*end), partners);
         free(partners);
     }
+    return found;
+}
+
+static char *missing_routes(const struct fabric *fabric, const struct ends *ends)
+{
+    char *found = NULL;
+    FOR_EACH(end, ends->list) {
+        char *rails = NULL;
+        for (unsigned rail = 0; *end == (*end)->port && rail < fabric->tournament.rails; rail++)
+            if (record_of(fabric, *end)->reach[rail] == CUT_OFF)
+                append_text(&rails, "%s%u", rails ? "," : "", rail);
+        if (rails)
+            append_text(&found, "%s%s does not reach rail %s", found ? "; " : "", (*end)->nic,
+                        rails);
+        free(rails);
+    }
+    if (found)
+        append_text(&found, ", though the same NIC of most nodes does");
     return found;
 }
 
@@ -291,7 +310,7 @@ static void judge_rails(const struct fabric *fabric, struct result *result, cons
 {
     const char *reach = add_reach(fabric, result, ends);
     const struct result *unproven = NULL;
-    char *swapped = NULL, *paths = bad_paths(fabric, ends);
+    char *swapped = NULL, *paths = bad_paths(fabric, ends), *routes = missing_routes(fabric, ends);
     for (size_t i = 0; i < ends->list.count; i++) {
         const struct end *end = ends->list.items[i];
         if (transfers[i].status != STATUS_PASS)
@@ -304,6 +323,8 @@ static void judge_rails(const struct fabric *fabric, struct result *result, cons
         settle(result, STATUS_FAIL, "swapped-rails", copy_text(swapped));
     else if (paths)
         settle(result, STATUS_FAIL, "switch-path", copy_text(paths));
+    else if (routes)
+        settle(result, STATUS_FAIL, "no-route", copy_text(routes));
     else if (unproven)
         settle(result, STATUS_SKIP,
                unproven->status == STATUS_SKIP ? unproven->cause : CAUSE_CONTROL,
@@ -312,6 +333,7 @@ static void judge_rails(const struct fabric *fabric, struct result *result, cons
         pass_rails(fabric, result, ends, reach);
     free(swapped);
     free(paths);
+    free(routes);
 }
 
 static void judge_ends(const struct fabric *fabric, struct run *run, const struct ends *ends)

@@ -3,6 +3,9 @@
 
 #include "tools/gdrcheck/fabric/fabric.h"
 
+/* How often one port serves the ports of another rail. */
+enum { MOST_TURNS = 3 };
+
 struct ports {
     ARRAY(struct end *) list;
 };
@@ -31,7 +34,6 @@ static void hold_surveys(void *context, struct meeting *meetings, size_t count)
 static void plan_surveys(const struct fabric *fabric, struct meetings *meetings,
                          const struct ports *from, const struct ports *to)
 {
-    enum { MOST_TURNS = 3 };
     size_t count = to->list.count, cursor = count / 2;
     FOR_EACH(port, from->list) {
         if (cursor >= MOST_TURNS * count || *reach_of(fabric, *port, to->list.items[0]->rail))
@@ -45,6 +47,52 @@ static void plan_surveys(const struct fabric *fabric, struct meetings *meetings,
             REACH_PLANNED;
         PUSH(meetings->list, (struct meeting){.ends = {*port, other}});
     }
+}
+
+static void hold_second_surveys(void *context, struct meeting *meetings, size_t count)
+{
+    struct fabric *fabric = context;
+    struct trial *trials = run_from_host(fabric, meetings, count, PROBE_ONLY, GID_ROUTED);
+    for (size_t i = 0; i < count; i++) {
+        if (trial_counts(&trials[i]))
+            *reach_of(fabric, meetings[i].ends[0], meetings[i].ends[1]->rail) =
+                trial_worked(&trials[i]) ? REACHED : CUT_OFF;
+        trial_free(&trials[i]);
+    }
+    free(trials);
+}
+
+/* A port that failed may have had a bad partner, so it gets one that has reached its rail. */
+static void plan_second_surveys(const struct fabric *fabric, struct meetings *meetings,
+                                const struct ports *from, const struct ports *to)
+{
+    struct ports proven = {0};
+    FOR_EACH(other, to->list)
+        if (from->list.count && *reach_of(fabric, *other, from->list.items[0]->rail) == REACHED)
+            PUSH(proven.list, *other);
+    size_t count = proven.list.count, cursor = 0;
+    FOR_EACH(port, from->list) {
+        if (!count || cursor >= MOST_TURNS * count ||
+            *reach_of(fabric, *port, proven.list.items[0]->rail) != UNREACHED)
+            continue;
+        struct end *other = proven.list.items[cursor++ % count];
+        if (other->node == (*port)->node)
+            other = proven.list.items[cursor++ % count];
+        if (other->node != (*port)->node)
+            PUSH(meetings->list, (struct meeting){.ends = {*port, other}});
+    }
+    free(proven.list.items);
+}
+
+/* Where only a few reach the other rail, the rest are not at fault. */
+static void excuse_majority(const struct fabric *fabric, const struct ports *from, unsigned rail)
+{
+    size_t reached = 0;
+    FOR_EACH(port, from->list)
+        reached += *reach_of(fabric, *port, rail) == REACHED;
+    FOR_EACH(port, from->list)
+        if (2 * reached <= from->list.count && *reach_of(fabric, *port, rail) == CUT_OFF)
+            *reach_of(fabric, *port, rail) = UNREACHED;
 }
 
 void survey_rails(struct fabric *fabric)
@@ -65,8 +113,15 @@ void survey_rails(struct fabric *fabric)
             if (first != second)
                 plan_surveys(fabric, &meetings, &working[first], &working[second]);
     hold_in_rounds(&fabric->tournament, &meetings, hold_surveys);
-    for (unsigned rail = 0; rail < rails; rail++)
-        free(working[rail].list.items);
+    for (unsigned first = 0; first < rails; first++)
+        for (unsigned second = 0; second < rails; second++)
+            plan_second_surveys(fabric, &meetings, &working[first], &working[second]);
+    hold_in_rounds(&fabric->tournament, &meetings, hold_second_surveys);
+    for (unsigned first = 0; first < rails; first++) {
+        for (unsigned second = 0; second < rails; second++)
+            excuse_majority(fabric, &working[first], second);
+        free(working[first].list.items);
+    }
     free(working);
 }
 

@@ -24,12 +24,14 @@ enum defect {
     FAILS_ONCE,
     CORRUPTS_ONCE,
     UNPLACED,
+    OWN_RAIL_ONLY,
     FLAKY
 };
 
 struct port {
     enum defect defect;
     unsigned cable; /* the rail that it leads to, if not its own; counted from 1 */
+    bool is_spare;
     unsigned trials;
     struct order order;
     struct port *peer;
@@ -40,7 +42,7 @@ struct conductor {
     size_t count;
     char names[MOST_NODES][8];
     struct port ports[MOST_NODES][RAILS];
-    bool separate_rails, no_gpu[MOST_NODES];
+    bool separate_rails, low_memlock, no_gpu[MOST_NODES];
     size_t apart[2];      /* two nodes with no path between them on rail 0 */
     size_t lost, lost_at; /* a node, and how many times the conductor asks before that */
     size_t asked;
@@ -114,7 +116,8 @@ static bool is_reachable(const struct port *port)
     if (port->order.scope == GID_ON_LINK)
         return switch_of(port) == switch_of(peer);
     return !port->cable && !peer->cable &&
-           (!cluster.separate_rails || switch_of(port) == switch_of(peer));
+           (!(cluster.separate_rails || either_has(port, OWN_RAIL_ONLY)) ||
+            switch_of(port) == switch_of(peer));
 }
 
 static bool strikes_now(const struct port *port, enum defect defect, unsigned first, unsigned last)
@@ -159,12 +162,13 @@ static json_t *with_cause(json_t *answer, const char *cause, bool skip)
 
 static json_t *list_ends(size_t node)
 {
-    json_t *ends = json_array();
+    json_t *ends = json_array(), *spares = json_array();
     for (int rail = 0; rail < RAILS && !cluster.no_gpu[node]; rail++)
-        json_array_append_new(
-            ends, json_pack("{sososs}", "gpu", json_sprintf("rocm%d", rail), "nic",
-                            json_sprintf("%s%d", node % 2 ? "rdma" : "mlx5_", rail), "pci", ""));
-    json_t *answer = json_pack("{so}", "ends", ends);
+        json_array_append_new(cluster.ports[node][rail].is_spare ? spares : ends,
+                              json_pack("{sososo}", "gpu", json_sprintf("rocm%d", rail), "nic",
+                                        json_sprintf("%s%d", node % 2 ? "rdma" : "mlx5_", rail),
+                                        "pci", json_sprintf("0000:%d6:00.0", rail)));
+    json_t *answer = json_pack("{soso}", "ends", ends, "spares", spares);
     return cluster.no_gpu[node] ? with_cause(answer, "no-gpu", true) : answer;
 }
 
@@ -189,7 +193,10 @@ static void answer(struct request *request, struct port *port, enum step step)
         ck_assert(unpack_fields(order_fields, request->body, &port->order));
         port->progress = (struct progress){0};
         port->trials++;
-        request->answer = pack_fields(card_fields, &card);
+        if (cluster.low_memlock && port->order.route == FROM_HOST)
+            end_request(request, STATUS_SKIP, "memlock", "the memlock limit is too low");
+        else
+            request->answer = pack_fields(card_fields, &card);
     } else if (step == READ && port->defect == CRASHES && on_gpu) {
         end_request(request, STATUS_ERROR, CAUSE_CRASH, "killed by SIGSEGV");
     } else if (step == CHECK_BYTES && ((on_gpu && port->peer->defect == GPU_CORRUPTS) ||
@@ -287,6 +294,7 @@ UNIT(each_defect_fails_its_own_nic_alone_with_its_cause)
         {LOSSY, "n2 fabric.bandwidth[rocm1,mlx5_1] loss"},
         {HALF_RATE, "n2 fabric.bandwidth[rocm1,mlx5_1] slow"},
         {GPU_SLOW, "n2 fabric.bandwidth[rocm1,mlx5_1] gpu-path"},
+        {OWN_RAIL_ONLY, "n2 fabric.rails no-route"},
         {FAILS_ONCE, NULL},
     };
     static const size_t sizes[] = {3, 4, 9};
@@ -318,6 +326,48 @@ UNIT(a_buffer_whose_place_is_unknown_is_called_so)
     assert_text(failures(0), NULL);
     ck_assert(result_observed(result_of(0, "fabric.transfer[rocm0"), "dmabuf", "unproven"));
     ck_assert(result_observed(result_of(1, "fabric.transfer[rocm0"), "dmabuf", "works"));
+}
+
+UNIT(a_node_that_alone_reaches_no_other_rail_fails_but_half_the_nodes_do_not)
+{
+    for (size_t count = 4; count <= 9; count++) {
+        build(count);
+        for (int rail = 0; rail < RAILS; rail++)
+            cluster.ports[1][rail].defect = OWN_RAIL_ONLY;
+        assert_text(failures(0), "n1 fabric.rails no-route");
+        for (size_t node = 0; node < count; node++)
+            ck_assert(result_observed(result_of(node, "fabric.rails"), "reach",
+                                      node == 1 ? "same-rail" : "all"));
+    }
+    unit_assert_contains(result_of(1, "fabric.rails")->message, "rdma2 does not reach rail 0,1,3");
+
+    build(8);
+    for (size_t node = 0; node < 4; node++)
+        for (int rail = 0; rail < RAILS; rail++)
+            cluster.ports[2 * node][rail].defect = OWN_RAIL_ONLY;
+    assert_text(failures(0), NULL);
+}
+
+UNIT(a_nic_that_its_node_would_pass_over_is_tested_if_most_nodes_use_theirs)
+{
+    build(3);
+    cluster.ports[1][1] = (struct port){.defect = PORT_DOWN, .is_spare = true};
+    cluster.ports[1][2] = (struct port){.defect = HALF_RATE, .is_spare = true};
+    cluster.ports[0][3] = cluster.ports[2][3] = cluster.ports[1][1];
+    assert_text(failures(0),
+                "n1 fabric.transfer[rocm1,rdma1] no-link; n1 fabric.bandwidth[rocm2,rdma2] slow");
+}
+
+UNIT(a_repeat_from_host_memory_that_is_skipped_takes_back_no_result)
+{
+    build(2);
+    cluster.low_memlock = true;
+    cluster.ports[1][0].defect = CUT;
+    cluster.ports[1][1].defect = HALF_RATE;
+    assert_text(failures(0),
+                "n0 fabric.transfer[rocm0,mlx5_0] no-link; n0 fabric.bandwidth[rocm1,mlx5_1] slow; "
+                "n1 fabric.transfer[rocm0,rdma0] no-link; n1 fabric.bandwidth[rocm1,rdma1] slow");
+    ck_assert_int_eq(result_of(0, "fabric.transfer[rocm2")->status, STATUS_PASS);
 }
 
 UNIT(swapped_cables_are_traced)
