@@ -42,7 +42,9 @@ def test_make_check_writes_three_reports_and_leaves_none_of_an_earlier_run():
 @pytest.mark.parametrize("version", EACH_ROCM)
 def test_with_rocm_installed(gdrcheck, version):
     prefix = rocm_prefix(version)
-    done = gdrcheck(env={"ROCM_PATH": prefix})
+    # Debian's libraries have no path of their own to the newer libstdc++ beside them.
+    beside = {"LD_LIBRARY_PATH": prefix / "lib"} if ROCM_SOURCES[version] == "debian" else {}
+    done = gdrcheck(env={"ROCM_PATH": prefix, **beside})
     assert_skips_gracefully(done)
     assert done.json["properties"]["rocm.prefix"] == str(prefix.resolve())
     assert done.json["properties"]["hsa.path"].startswith(f"{prefix.resolve()}/lib")
