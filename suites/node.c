@@ -23,7 +23,7 @@ static struct diagnosis diagnosis_for(const char *id)
     }
     struct diagnosis diagnosis = {.node = this_node(),
                                   .dmabuf_required = fixture_settings.dmabuf_required};
-    if (!node_is_for_gdr(diagnosis.node))
+    if (!node_is_for_gdr(diagnosis.node) && !same(id, "container"))
         skip_for_lack(diagnosis.node);
     /* Files can say that peer memory is impossible where it works, so a registration decides. */
     bool needs_peermem = same(id, "kernel.dmabuf") && node_kernel()->verdict.capable == NO;
@@ -35,7 +35,7 @@ static struct diagnosis diagnosis_for(const char *id)
 }
 
 /* Only ok passes. A warning or an unknown is a skip that says so, unless --strict is given. */
-static void check_findings(const char *id)
+static void check_findings(const char *id, const char *applies_to)
 {
     struct diagnosis diagnosis = diagnosis_for(id);
     const struct node *node = diagnosis.node;
@@ -51,6 +51,8 @@ static void check_findings(const char *id)
         skip_for_lack(node);
     if (!worst && !node->gpus.items[0].vendor->module)
         skip("unsupported", "doctor has no rule for the files of %s", node->gpus.items[0].name);
+    if (!worst && applies_to)
+        skip("unsupported", "%s applies only to %s", id, applies_to);
     if (!worst)
         broken_at(HERE, "no rule gave a finding %s", id);
 
@@ -64,12 +66,14 @@ static void check_findings(const char *id)
     CHECK_THAT(severity == SEVERITY_OK, "%s", words);
 }
 
-#define FINDING(name, id, claim_)                                                                  \
+/* For an id of which some nodes have no finding. */
+#define FINDING_FOR(applies_to, name, id, claim_)                                                  \
     CASE(node, name, .claim = (claim_), .surveys = ALL("gpu", "nic"))                              \
     {                                                                                              \
-        check_findings(id);                                                                        \
+        check_findings(id, applies_to);                                                            \
     }                                                                                              \
     _Static_assert(true, "")
+#define FINDING(name, id, claim_) FINDING_FOR(NULL, name, id, claim_)
 
 FINDING(kernel_dmabuf, "kernel.dmabuf", "The kernel has the dmabuf options, by every source.");
 FINDING(peermem, "peermem", "Peer memory has its client, or dmabuf takes its place.");
@@ -85,3 +89,29 @@ FINDING(iommu, "iommu", "No IOMMU translates the DMA of a GPU or NIC.");
 FINDING(limits_memlock, "limits.memlock", "This process may lock enough memory.");
 FINDING(limits_nofile, "limits.nofile", "This process may open enough files.");
 FINDING(numa_balancing, "numa_balancing", "Automatic NUMA balancing is off.");
+
+#define ROCE "an active RoCE port that a GPU depends on"
+#define PORT_WITH(what) "an active port that a GPU depends on, and that shows " what
+
+FINDING_FOR(PORT_WITH("its rate"), nic_rate, "nic.rate",
+            "No GPU's port is slower than others of its model.");
+FINDING_FOR(PORT_WITH("its MTU"), nic_mtu, "nic.mtu",
+            "Each GPU's port has an MTU of 4096, or on InfiniBand that of the others.");
+FINDING_FOR(ROCE, nic_gid, "nic.gid",
+            "Libraries get a routable GID, at the same index on each RoCE port.");
+FINDING_FOR(ROCE ", with a routable GID", nic_route, "nic.route",
+            "Each RoCE port has a route beyond its link, and answers ARP only for itself.");
+FINDING_FOR(ROCE, nic_qos, "nic.qos",
+            "Where a traffic class is forced, every port has one and no variable differs.");
+FINDING_FOR(PORT_WITH("counters"), nic_errors, "nic.errors",
+            "No GPU's port is recovering from errors, or has flapped during the run.");
+FINDING_FOR(PORT_WITH("its firmware"), nic_features, "nic.features",
+            "Cards of the same board have the same firmware.");
+FINDING_FOR("a GPU whose nearest NIC is active and has a place in the PCI tree", pcie_distance,
+            "pcie.distance", "Each GPU's NIC is near enough for the kernel, RCCL and NCCL.");
+FINDING_FOR("devices with AER counters", pcie_errors, "pcie.errors",
+            "No GPU, NIC or bridge above them has logged a fatal PCIe error.");
+FINDING_FOR("a fabric that uses verbs", container, "container",
+            "No container or cgroup withholds a GPU's nearest NIC.");
+FINDING_FOR("a known environment", environment, "environment",
+            "No variable turns RDMA off, or names a NIC or GID that is not here.");

@@ -10,17 +10,37 @@
 #include "framework/runner.h"
 #include "tools/gdrcheck/values.h"
 
-enum { MOST_DEVICES = 4096 };
+enum { MOST_DEVICES = 4096, MOST_GBIT = 100000, LARGEST_MTU = 4096 };
 
 static const char *const names[REQUIREMENT_COUNT + 1] = {
     [REQUIRE_GPU] = "gpu", [REQUIRE_NIC] = "nic",       [REQUIRE_MANAGED] = "managed",
     [REQUIRE_GDR] = "gdr", [REQUIRE_DMABUF] = "dmabuf", [REQUIRE_PEERMEM] = "peermem",
-    [REQUIRE_UCM] = "ucm",
+    [REQUIRE_UCM] = "ucm", [REQUIRE_RATE] = "rate",     [REQUIRE_MTU] = "mtu",
 };
 
 const char *requirement_name(enum requirement which)
 {
     return names[which];
+}
+
+static bool is_of_ports(enum requirement which)
+{
+    return which == REQUIRE_RATE || which == REQUIRE_MTU;
+}
+
+static char *parse_wanted(enum requirement which, const char *text, unsigned *amount)
+{
+    if (!text)
+        return is_of_ports(which) ? copy_text("rate and mtu need a value, as in rate=400,mtu=4096")
+                                  : NULL;
+    if (which == REQUIRE_GPU || which == REQUIRE_NIC)
+        return parse_number(text, 1, MOST_DEVICES, amount);
+    if (!is_of_ports(which))
+        return format_text("%s takes no count", names[which]);
+    char *problem = parse_number(text, 1, which == REQUIRE_MTU ? LARGEST_MTU : MOST_GBIT, amount);
+    if (problem && which == REQUIRE_MTU)
+        append_text(&problem, "; mtu is that of RDMA, and an interface with 9000 gives 4096");
+    return problem;
 }
 
 char *requirements_parse(struct requirements *requirements, const char *list)
@@ -31,10 +51,8 @@ char *requirements_parse(struct requirements *requirements, const char *list)
         size_t which = 0;
         unsigned count = 1;
         problem = parse_choice(name, names, &which);
-        if (!problem && term && which != REQUIRE_GPU && which != REQUIRE_NIC)
-            problem = format_text("%s takes no count", name);
-        else if (!problem && term)
-            problem = parse_number(term, 1, MOST_DEVICES, &count);
+        if (!problem)
+            problem = parse_wanted(which, term, &count);
         if (!problem && count > requirements->count_of[which])
             requirements->count_of[which] = count;
     }
@@ -44,7 +62,9 @@ char *requirements_parse(struct requirements *requirements, const char *list)
 
 static const char *class_of(enum requirement which)
 {
-    return which == REQUIRE_NIC ? "nic" : which == REQUIRE_UCM ? "ucx" : "gpu";
+    return which == REQUIRE_NIC || is_of_ports(which) ? "nic"
+           : which == REQUIRE_UCM                     ? "ucx"
+                                                      : "gpu";
 }
 
 bool requirements_use_class(const struct requirements *requirements, const char *class)
@@ -154,7 +174,37 @@ static const char *too_few_nics(const struct node *node, bool probed, unsigned w
     FOR_EACH(other, node->others)
         if (is_driverless_nic(other))
             append_text(&reasons, "; %s: %s", other->name, other->reason);
+    if (withheld_nics(node))
+        append_text(&reasons, "; a container or cgroup withholds %s", withheld_nics(node));
     return too_few("nic", "active NIC", wanted, count, reasons);
+}
+
+/* Of every port that a GPU depends on, or of every active one where there is no GPU. */
+static struct requirement_answer judge_ports(const struct node *node, bool probed,
+                                             enum requirement which, unsigned wanted)
+{
+    const char *unit = which == REQUIRE_RATE ? "Gbit/s" : "bytes", *unseen = NULL;
+    char *reasons = NULL;
+    size_t count = 0;
+    FOR_EACH(nic, node->nics) {
+        if (!nic->named && (node->gpus.count ? !nic->nearest : nic_is_down(nic)))
+            continue;
+        double has = which == REQUIRE_RATE ? nic->rate / 1e3 : nic->mtu;
+        count++;
+        if (nic_is_down(nic))
+            append_text(&reasons, "; the port of %s is %s", nic->name, nic->port_state);
+        else if (!has)
+            unseen = kept_text("the %s of %s cannot be seen", names[which], nic->name);
+        else if (has < wanted)
+            append_text(&reasons, "; %s has %g", nic->name, has);
+    }
+    const char *problem = !count ? "; there is no active NIC" : kept(reasons);
+    if (!problem && unseen && probed)
+        problem = kept_text("; %s", unseen);
+    if (problem)
+        return (struct requirement_answer){
+            NO, kept_text("required %s=%u, in %s%s", names[which], wanted, unit, problem)};
+    return (struct requirement_answer){unseen ? MAYBE : YES, unseen};
 }
 
 static const char *no_transfer(const struct node *node, const struct run *run, const char *route)
@@ -226,6 +276,8 @@ static const char *unmet(const struct node *node, const struct run *run, enum re
         if (vanished && depends_on(which, *class))
             return vanished;
     }
+    if (is_of_ports(which))
+        return NULL;
     if (which == REQUIRE_UCM)
         return run ? no_ucm() : NULL;
     if (which == REQUIRE_NIC)
@@ -247,6 +299,11 @@ struct requirement_answer judge_requirement(const struct node *node, const struc
     /* The evidence may just not have been reached. */
     if (problem)
         return (struct requirement_answer){run && !run->complete ? MAYBE : NO, problem};
+    if (is_of_ports(which)) {
+        struct requirement_answer answer = judge_ports(node, run, which, count);
+        answer.met = answer.met == NO && run && !run->complete ? MAYBE : answer.met;
+        return answer;
+    }
     if (!run && which != REQUIRE_GPU && which != REQUIRE_NIC)
         return (struct requirement_answer){MAYBE, "the files do not rule it out"};
     return (struct requirement_answer){YES, NULL};

@@ -12,11 +12,13 @@ enum requirement {
     REQUIRE_DMABUF,
     REQUIRE_PEERMEM,
     REQUIRE_UCM,
+    REQUIRE_RATE,
+    REQUIRE_MTU,
     REQUIREMENT_COUNT
 };
 
 struct requirements {
-    unsigned count_of[REQUIREMENT_COUNT]; /* 0 for what is not required */
+    unsigned count_of[REQUIREMENT_COUNT]; /* or Gbit/s, or bytes; 0 for what is not required */
 };
 
 const char *requirement_name(enum requirement which);

@@ -48,6 +48,7 @@ const struct node *examine_live(struct run *run, struct options *options)
 
     if (!node_lack(node) && !stop_reason()) {
         PUSH(options->selection.wanted, (struct wanted){.pattern = "gdr.route"});
+        mark_counters(node);
         plan_cases(run, &options->selection);
         run_cases(run, &options->settings, &console);
         console_clear_progress(&console);

@@ -3,26 +3,12 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "fixtures/node/files.h"
+#include "fixtures/node/counters.h"
 #include "tools/gdrcheck/fabric/node.h"
 
 uint64_t count_losses(const struct nic *nic)
 {
-    /* As the requester and as the responder. Timeouts are left out, since a cut causes them too. */
-    static const char *const counters[] = {
-        "packet_seq_err",     "out_of_sequence",    /* mlx5, and newer bnxt_re */
-        "seq_err_naks_rcvd",  "oos_drop_count",     /* bnxt_re */
-        "req_rx_pkt_seq_err", "resp_rx_outouf_seq", /* ionic */
-        "rcvd_seq_err",       "out_of_seq_request", /* rxe */
-    };
-    uint64_t sum = 0;
-    for (size_t i = 0; i < COUNT(counters); i++) {
-        unsigned long long value;
-        if (node_read_number(&value, "%s/ports/%d/hw_counters/%s", nic->context->device->ibdev_path,
-                             nic->port, counters[i]))
-            sum += value;
-    }
-    return sum;
+    return port_counters_sum(nic_folder(nic), COUNTS_LOSSES);
 }
 
 /* An IPv4 address goes where a GID has it. Its mask is all ones before that. */

@@ -10,8 +10,8 @@
 static const char *comparable_value(struct texts *texts, const struct property *property)
 {
     const char *ending = strrchr(property->key, '.');
-    /* Devices that a container withholds are never judged. */
-    if (same(ending, ".withheld"))
+    /* Devices that a container withholds are never judged, and counters move with any traffic. */
+    if (same(ending, ".withheld") || same(ending, ".counters_moved"))
         return NULL;
     /* These hold addresses, indexes and names of devices. */
     if (has_name(ALL(".pci", ".runtime_pci", ".device", ".hsa_index", ".gid_index", ".absent",

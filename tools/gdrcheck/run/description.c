@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "fixtures/gdr/pairs.h"
+#include "fixtures/node/counters.h"
+#include "fixtures/node/process.h"
 #include "framework/report/formats.h"
 #include "tools/gdrcheck/model_json.h"
 
@@ -26,15 +28,10 @@ static void write_members(FILE *out, const struct run *run)
     put_verdicts(out, &verdicts);
 }
 
-/* False if the module is not loaded. */
-static bool note_version(const char *subject, const char *key, const char *module)
+static void note(const char *subject, const char *key, const char *value)
 {
-    struct driver_origin origin = driver_origin(module);
-    const char *build = origin.inbox == YES ? "inbox" : "out-of-tree";
-    if (origin.inbox != MAYBE)
-        inventory_set_property(kept_text("%s.%s", subject, key),
-                               origin.version ? origin.version : build);
-    return origin.inbox != MAYBE;
+    if (value)
+        inventory_set_property(kept_text("%s.%s", subject, key), value);
 }
 
 void describe_run(struct run *run, const struct options *options)
@@ -43,13 +40,30 @@ void describe_run(struct run *run, const struct options *options)
     run->context = options;
     FOR_EACH_VENDOR(vendor)
         if (node_has_vendor(this_node(), vendor))
-            note_version(vendor->module, "version", vendor->module);
-    /* The RDMA driver is a module of its own on some cards. */
-    FOR_EACH(nic, this_node()->nics)
-        if (nic->seen && nic->driver &&
-            !(nic->kind && note_version(nic->name, "driver_version", nic->kind->provider)))
-            note_version(nic->name, "driver_version", nic->driver);
+            note(vendor->module, "version", module_version(vendor->module));
+    FOR_EACH(nic, this_node()->nics) {
+        if (!nic->seen)
+            continue;
+        note(nic->name, "driver_version", nic_driver_version(nic));
+        if (nic->gid.rank)
+            note(nic->name, "gid_kind", gid_in_words(nic->gid.rank));
+        if (nic->traffic_class >= 0)
+            note(nic->name, "traffic_class", kept_text("%d", nic->traffic_class));
+    }
+    for (const char *const *const *list = job_variables; *list; list++)
+        FOR_EACH_NAME(variable, *list)
+            note("environment", *variable, job_variable(*variable));
+    mark_counters(this_node());
     FOR_EACH_NAME(variable, hiding_variables)
         if (getenv(*variable))
             inventory_set_property(kept_text("environment.%s", *variable), getenv(*variable));
+}
+
+void describe_counters(void)
+{
+    FOR_EACH(nic, this_node()->nics) {
+        const char *moved = port_counters_moved(nic->folder, COUNTS_ANYTHING);
+        if (nic->seen && moved)
+            note(nic->name, "counters_moved", *moved ? moved : "none");
+    }
 }

@@ -6,5 +6,7 @@
 
 /* After examine_node(). Adds the properties, and has the run's JSON hold the model. */
 void describe_run(struct run *run, const struct options *options);
+/* After the cases: records how each NIC's error counters moved since describe_run(). */
+void describe_counters(void);
 
 #endif

@@ -218,6 +218,7 @@ int run_command(struct options *options)
     run_cases(&run, &options->settings, &console);
     if (options->after_cases)
         options->after_cases(options, &run);
+    describe_counters();
     requirements_judge(&options->requirements, &run);
     min_bandwidth_check_results(&run);
     report_stray_memory_errors(&run);
