@@ -8,8 +8,17 @@ def described(**description):
     return lambda root: Node(**description).build(root)
 
 
-def changed(change):
-    return lambda root: change(Node().build(root))
+def changed(change, **description):
+    return lambda root: change(Node(**description).build(root))
+
+
+def with_other_class(node):
+    node.force_class("mlx5_0", 106)
+    node.set_environment(NCCL_IB_TC=0)
+
+
+SLOW, RECOVERING = "100 Gb/sec (1X NDR)", "6: LinkErrorRecovery"
+TWO_RAILS = {"gpus": 2, "nics": 2, "roce": True}
 
 
 FAULTY_NODES = {
@@ -26,4 +35,17 @@ FAULTY_NODES = {
     "node-low-memlock": described(memlock="65536"),
     "node-few-files": described(nofile=1024),
     "node-numa-balancing": described(numa_balancing=1),
+    "node-slow-port": changed(lambda node: node.set_port("mlx5_1", rate=SLOW), **TWO_RAILS),
+    "node-small-mtu": changed(lambda node: node.write("sys/class/net/rail0/mtu", 1500), roce=True),
+    "node-ipv6-only": changed(lambda node: node.set_addresses(0, "fd00:1::2"), roce=True),
+    "node-no-route": changed(lambda node: node.set_routes("rail0 10.1.0.2/31"), roce=True),
+    "node-other-class": changed(with_other_class, roce=True),
+    "node-link-recovers": changed(lambda node: node.set_port("mlx5_0", phys_state=RECOVERING)),
+    "node-old-firmware": changed(
+        lambda node: node.write("sys/class/infiniband/mlx5_1/fw_ver", "28.39.1002"), **TWO_RAILS
+    ),
+    "node-far-nic": described(gpus=2, nvidia=(0, 1), ours=(1,)),
+    "node-fatal-aer": changed(lambda node: node.set(NIC_CARD, aer_dev_fatal="TOTAL_ERR_FATAL 12")),
+    "node-nic-withheld": changed(lambda node: node.remove("dev/infiniband")),
+    "node-rdma-off": changed(lambda node: node.set_environment(NCCL_IB_DISABLE=1)),
 }

@@ -1,6 +1,7 @@
 """Builds sysroots from short descriptions, laid out as the kernel lays out /sys and /proc."""
 
 import gzip
+import ipaddress
 import os
 import shutil
 import struct
@@ -76,6 +77,7 @@ class Node:
     nofile: int = 1048576
     numa_balancing: int = 0
     virtual: bool = False
+    roce: bool = False  # with all that a RoCE node shows; NIC n is 10.1.n.2/24 on railn
     ours: tuple = None  # in a container, the GPUs that it was given
 
     def build(self, root):
@@ -92,6 +94,8 @@ class Node:
             port = self.add_pci("sys/devices/pci00ff:00", f"00ff:00:{n + 1:02x}.0", 0, port_type=4)
             card = self.add_pci(port, f"00ff:{n + 1:02x}:00.0", 0, 0x8086, 0x020000, "ice")
             self.add_management_nic(card, n)
+        if self.roce:
+            self.add_roce()
         if amd and self.ours != ():
             self.write("dev/kfd", "")
         return self
@@ -107,6 +111,60 @@ class Node:
     def set_port(self, name, **attributes):
         for attribute, value in attributes.items():
             self.write(f"sys/class/infiniband/{name}/ports/1/{attribute}", f"{value}\n")
+
+    def set_environment(self, **variables):
+        self.write("proc/self/environ", "".join(f"{n}={v}\0" for n, v in variables.items()))
+
+    def force_class(self, name, value):
+        rule = "src_ip=10.1.0.2,tclass=8"
+        self.write(f"sys/class/infiniband/{name}/tc/1/traffic_class",
+                   f"Global tclass={value}\n{rule}\n")
+
+    def set_addresses(self, n, *addresses, link_local=True):
+        """As mlx5 fills its table: the link-local GID first, and each as RoCE v1 and then v2."""
+        name = f"{self.nic[0]}{n}"
+        texts = [f"fe80::5ec2:e7ff:fe5e:{n + 1:x}"] * link_local + list(addresses)
+        for index in range(16):
+            text = texts[index // 2] if index // 2 < len(texts) else None
+            gid = ipaddress.IPv6Address(f"::ffff:{text}" if text and "." in text else text or 0)
+            files = {f"gids/{index}": gid.packed.hex(":", 2)}
+            if text:
+                files[f"gid_attrs/types/{index}"] = "RoCE v2" if index % 2 else "IB/RoCE v1"
+                files[f"gid_attrs/ndevs/{index}"] = f"rail{n}"
+            self.set_port(name, **files)
+
+    def set_routes(self, *routes, path="proc/net/route"):
+        """Each is INTERFACE PREFIX, and then a gateway if it has one."""
+        lines = ["Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\tMTU\tWindow\tIRTT"]
+        for interface, prefix, *gateway in map(str.split, routes):
+            to, flags = ipaddress.ip_network(prefix), 1 + 2 * len(gateway)
+            via = ipaddress.ip_address(gateway[0]) if gateway else type(to.netmask)(0)
+            if to.version == 6:
+                lines.append(f"{to.network_address.packed.hex()} {to.prefixlen:02x} {0:032x} 00 "
+                             f"{via.packed.hex()} 00000100 00000001 00000000 {flags:08x} {interface}")
+                continue
+            a, b, c = (x.packed[::-1].hex().upper() for x in (to.network_address, via, to.netmask))
+            lines.append(f"{interface}\t{a}\t{b}\t{flags:04X}\t0\t0\t0\t{c}\t0\t0\t0")
+        self.write(path, "\n".join(lines["ipv6" in path:]) + "\n")
+
+    def add_roce(self):
+        for n in range(self.nics):
+            name = f"{self.nic[0]}{n}"
+            counters = ["counters/link_downed", "counters/symbol_error", "hw_counters/packet_seq_err"]
+            self.set_port(name, link_layer="Ethernet", phys_state="5: LinkUp",
+                          **dict.fromkeys(counters, 0))
+            self.set_addresses(n, f"10.1.{n}.2")
+            self.write(f"sys/class/infiniband/{name}/fw_ver", "28.43.1014\n")
+            self.write(f"sys/class/infiniband/{name}/board_id", "MT_0000000838\n")
+            self.write(f"sys/class/net/rail{n}/mtu", "9000\n")
+            for setting in ("arp_ignore", "arp_filter", "rp_filter"):
+                self.write(f"proc/sys/net/ipv4/conf/rail{n}/{setting}", "0\n")
+        for address in self.folders:
+            self.set(address, aer_dev_fatal="DLP 0\nTOTAL_ERR_FATAL 0\n",
+                     aer_dev_correctable="RxErr 0\nTOTAL_ERR_COR 0\n")
+        self.set_routes("mgmt0 0.0.0.0/0 203.0.113.1",
+                        *(f"rail{n} 10.1.{n}.0/24" for n in range(self.nics)))
+        self.set_environment(HOME=f"/home/{SERIAL:x}")
 
     def write(self, path, contents):
         path = self.root / path

@@ -12,11 +12,12 @@ from support import ROOT, built, run
 
 LARGE = {"gpus": 8, "nics": 8, "management_nics": 2}
 IDS = """kernel.dmabuf peermem gpu.driver gpu.access gpu.bar nic.provider nic.port pcie.acs
-    pcie.link iommu limits.memlock limits.nofile numa_balancing""".split()
+    pcie.link iommu limits.memlock limits.nofile numa_balancing nic.rate nic.mtu nic.gid nic.route
+    nic.qos nic.errors nic.features pcie.distance pcie.errors container environment""".split()
 
 
 def test_a_healthy_node_has_nothing_but_ok(tmp_path):
-    done = diagnose_node(tmp_path, "--strict", "--require", "gpu=8,nic=8", **LARGE)
+    done = diagnose_node(tmp_path, "--strict", "--require", "gpu=8,nic=8", roce=True, **LARGE)
     assert (done.status, done.problems) == (0, {})
     assert {finding["id"] for finding in done.json["findings"]} == {*IDS, "require"}
     pairs = done.json["pairs"]
@@ -225,7 +226,7 @@ def suite(root, *words):
 
 
 def test_the_node_suite_passes_only_what_is_ok(tmp_path):
-    node = Node(gpus=2).build(tmp_path)
+    node = Node(gpus=2, roce=True).build(tmp_path)
     expected = {f"node.{id.replace('.', '_')}": ("pass", "") for id in IDS}
     assert suite(tmp_path, "node") == expected
     node.write("dev/dri/renderD128", "EIO")

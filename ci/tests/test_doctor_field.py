@@ -223,7 +223,7 @@ def test_a_device_node_that_does_not_open(tmp_path, node, answer, finding, evide
 
 def test_a_driver_whose_abi_the_provider_may_not_accept(tmp_path):
     done = diagnose_node(tmp_path, nic=(*BROADCOM, 6))
-    assert done.problems["nic.provider", "bnxt_re0"] == "warn"
+    assert done.problems["nic.provider", "bnxt_re0"] == "unknown"
     assert_says(done.one("nic.provider"), "ABI 6", "provider library")
 
 

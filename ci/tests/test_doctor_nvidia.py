@@ -41,8 +41,8 @@ def test_a_small_bar1(tmp_path):
 
 
 def test_a_container_has_only_the_gpus_that_it_was_given(tmp_path):
-    done = diagnose_node(tmp_path, gpus=2, nvidia=(0, 1), ours=(1,))
-    assert (done.problems, list(done.pairs)) == ({}, [f"{SECOND_GPU} mlx5_0"])
+    done = diagnose_node(tmp_path, gpus=2, nics=2, nvidia=(0, 1), ours=(1,))
+    assert (done.problems, list(done.pairs)) == ({}, [f"{SECOND_GPU} mlx5_{n}" for n in (0, 1)])
 
 
 @pytest.mark.parametrize(

@@ -218,9 +218,10 @@ def test_no_other_nic_stands_in_for_a_dead_adapter(tmp_path):
 def test_an_adapter_in_another_network_namespace_is_not_dead(tmp_path):
     node = with_a_dead_nic(tmp_path / "pod")
     (node.root / node.folders[NIC_CARD] / "infiniband").mkdir()
-    assert judge(node, "--require=gdr").problems == {("require", "gdr"): "unknown"}
+    withheld = {("container", GPU): "warn"}
+    assert judge(node, "--require=gdr").problems == {("require", "gdr"): "unknown"} | withheld
     assert rooted(node.root, "capture", tmp_path / "capture").returncode == 0
-    assert diagnose("--sysroot", tmp_path / "capture").problems == {}
+    assert diagnose("--sysroot", tmp_path / "capture").problems == withheld
 
 
 def test_a_dead_adapter_does_not_excuse_a_dead_gpu(tmp_path):

@@ -117,7 +117,12 @@ def test_no_damaged_file_gives_a_crash_or_a_false_alarm(tmp_path, damage):
         path.unlink()
         DAMAGE[damage](path)
         done = diagnose("--sysroot", root, timeout=60)
-        assert done.status == 0 and set(done.problems.values()) <= {"unknown"}, path
+        # A device node that is missing is how a container withholds a NIC.
+        withheld = damage == "missing" and path.parent == root / "dev/infiniband"
+        assert done.status == 0, path
+        assert {id for (id, _), status in done.problems.items() if status != "unknown"} == (
+            {"container"} if withheld else set()
+        ), path
         doubted |= {id for id, _ in done.problems}
         shutil.rmtree(path) if damage == "folder" else path.unlink(missing_ok=True)
         path.write_bytes(contents)

@@ -33,6 +33,17 @@ static struct buffer *target_inside_block(const struct device *gpu)
     return target_new(HERE, gpu, MEMORY_DEVICE, SIZE);
 }
 
+static const char *about_reads(struct path path, struct answer answer)
+{
+    const struct node_pair *pair = pair_named(path.gpu->name, path.nic->name);
+    if (!starts_with(answer.call, WRITES_ONLY) ||
+        has_name(ALL("switch", "unknown"), pci_distance(pair->gpu->pci, pair->nic->pci)))
+        return "";
+    return " (the path crosses the root complex, and many CPUs pass no peer-to-peer reads; put "
+           "both "
+           "cards under one PCIe switch, or use a server platform)";
+}
+
 /* Into the GPU and out again. Wrong bytes end the case; a refusal is the caller's to judge. */
 static struct obstacle try_route(struct path path)
 {
@@ -55,10 +66,11 @@ static struct obstacle try_route(struct path path)
         answer = transfer_verified(HERE, link,
                                    (struct transfer){RDMA_READ, back, 0, gpu, OFFSET, LENGTH});
     if (answer.code)
-        return (struct obstacle){
-            .message = scratch_text(HERE, "%s gave %s", answer.call, answer.name(answer.code)),
-            .is_fault = true,
-            .breaks_jobs = true};
+        return (struct obstacle){.message = scratch_text(HERE, "%s gave %s%s", answer.call,
+                                                         answer.name(answer.code),
+                                                         about_reads(path, answer)),
+                                 .is_fault = true,
+                                 .breaks_jobs = true};
     /* A NIC that pages on demand maps the buffer again for a transfer, which may move it too. */
     obstacle = path_placement(HERE, path, before, BLOCK);
     MUST(deregister(HERE, gpu));

@@ -292,7 +292,8 @@ const struct option known_options[] = {
     {"node", "NAME", set_node, RUN | DOCTOR, false,
      "default: Slurm's name for it, else the host name"},
     {"require", "LIST", set_require, RUN | DOCTOR, false,
-     "fail without these: gpu[=N], nic[=N], gdr, dmabuf, peermem, managed, ucm"},
+     "fail without these: gpu[=N], nic[=N], gdr, dmabuf, peermem, managed, ucm, rate=GBIT, "
+     "mtu=BYTES"},
     {"gpu", "LIST", set_gpu, RUN | DOCTOR, true, "names, PCI addresses or globs; ^ excludes; none"},
     {"nic", "LIST", set_nic, RUN | DOCTOR, true, "the same for NICs"},
     {"pairs", "WHICH", set_pairs, RUN, true, "nearest (default) or all NICs for each GPU"},

@@ -118,6 +118,7 @@
     X(GPU_MR_CAPPED_LATER, VERBS, "a region of GPU memory covers only its first 16 MiB") \
     X(GPU_MR_STALE, VERBS, "a region of GPU memory is cached beyond its buffer's life") \
     X(GPU_READ_LOST, VERBS, "an RDMA read from a GPU completes and moves nothing") \
+    X(GPU_READ_REFUSED, VERBS, "an RDMA read from a GPU ends in an error, and writes arrive") \
     X(GPU_SMALL_RECEIVE_LOST, VERBS, "a receive of up to 64 bytes does not reach the GPU") \
     X(GPU_TO_GPU_LOST, VERBS, "a transfer between two GPUs completes and moves nothing") \
     X(MANAGED_PINS_COPY, VERBS, "registering managed memory pins a copy of it") \

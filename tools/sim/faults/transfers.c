@@ -31,7 +31,8 @@ static void spoil_send(struct ibv_send_wr *request, struct ibv_sge *piece)
     struct region remote = region_with_key(request->wr.rdma.rkey);
     if (remote.mr && fault(KEY_UNCHECKED))
         request->wr.rdma.rkey = remote.mr->rkey;
-    if (remote.broken)
+    if (remote.broken ||
+        (fault(GPU_READ_REFUSED) && request->opcode == IBV_WR_RDMA_READ && remote.gpu != NO_GPU))
         request->wr.rdma.rkey ^= UINT8_MAX;
     if (moves_nothing(request, region_with_key(piece->lkey).gpu, remote.gpu))
         request->num_sge = 0;
