@@ -135,13 +135,13 @@ class Node:
 
     def set_routes(self, *routes, path="proc/net/route"):
         """Each is INTERFACE PREFIX, and then a gateway if it has one."""
-        lines = ["Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\tMTU\tWindow\tIRTT"]
+        lines = ["Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\tMTU\tWindow"]
         for interface, prefix, *gateway in map(str.split, routes):
             to, flags = ipaddress.ip_network(prefix), 1 + 2 * len(gateway)
             via = ipaddress.ip_address(gateway[0]) if gateway else type(to.netmask)(0)
             if to.version == 6:
                 lines.append(f"{to.network_address.packed.hex()} {to.prefixlen:02x} {0:032x} 00 "
-                             f"{via.packed.hex()} 00000100 00000001 00000000 {flags:08x} {interface}")
+                             f"{via.packed.hex()} 00000100 1 0 {flags:08x} {interface}")
                 continue
             a, b, c = (x.packed[::-1].hex().upper() for x in (to.network_address, via, to.netmask))
             lines.append(f"{interface}\t{a}\t{b}\t{flags:04X}\t0\t0\t0\t{c}\t0\t0\t0")
@@ -150,9 +150,8 @@ class Node:
     def add_roce(self):
         for n in range(self.nics):
             name = f"{self.nic[0]}{n}"
-            counters = ["counters/link_downed", "counters/symbol_error", "hw_counters/packet_seq_err"]
-            self.set_port(name, link_layer="Ethernet", phys_state="5: LinkUp",
-                          **dict.fromkeys(counters, 0))
+            self.set_port(name, link_layer="Ethernet", phys_state="5: LinkUp")
+            self.set_port(name, **{"counters/link_downed": 0, "hw_counters/packet_seq_err": 0})
             self.set_addresses(n, f"10.1.{n}.2")
             self.write(f"sys/class/infiniband/{name}/fw_ver", "28.43.1014\n")
             self.write(f"sys/class/infiniband/{name}/board_id", "MT_0000000838\n")

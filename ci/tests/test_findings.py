@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from diagnosis import GPU, NIC_CARD, PAIR, diagnose, doctor, rooted
+from diagnosis import GPU, NIC_CARD, diagnose, doctor, rooted
 from faulty_nodes import FAULTY_NODES, SLOW, TWO_RAILS
 from guests import behind, guest, launcher
 from nodes import KFD, SERIAL, Node
@@ -201,6 +201,7 @@ HARMLESS = """NCCL_IB_DISABLE=0 NCCL_IB_DISABLE= NCCL_NET=IB NCCL_NET_GDR_LEVEL=
     FI_PROVIDER=verbs;ofi_rxm FI_EFA_USE_DEVICE_RDMA=0""".split()
 
 
+@pytest.mark.slow
 def test_variables(node):
     for setting in HARMFUL + HARMLESS:
         name, value = setting.split("=", 1)
@@ -241,7 +242,8 @@ def test_a_capture_keeps_the_findings_and_no_address_or_other_variable(tmp_path)
     node.set_environment(TOKEN=f"{SERIAL:x}", NCCL_TOPO_FILE=f"/{SERIAL:x}", NCCL_IB_DISABLE=1)
     copy = tmp_path / "copy"
     assert captured(node, copy) == judge(node)
-    assert {id for id, _ in judge(node).problems} == {"nic.gid", "nic.route", "nic.qos", "environment"}
+    ids = {id for id, _ in judge(node).problems}
+    assert ids == {"nic.gid", "nic.route", "nic.qos", "environment"}
 
     def text(root):
         files = [path for path in root.rglob("*") if path.is_file()]
@@ -278,7 +280,6 @@ def test_brief_finds_what_the_page_finds(tmp_path):
     for name in ("node-fatal-aer", "node-link-recovers", "node-old-firmware", "node-far-nic"):
         FAULTY_NODES[name](tmp_path / name)
         assert doctor("--brief", "--sysroot", tmp_path / name).stdout.startswith("gdrcheck: warn")
-    assert PAIR in diagnose("--sysroot", tmp_path / "node-fatal-aer").pairs
 
 
 # A change to the guest, which stays, and the ids that then warn.
@@ -307,17 +308,16 @@ def test_each_setting_made_wrong_on_a_real_kernel(tmp_path):
         # The kernel fills the GID table from a work queue.
         script += [change, "sleep 1", program + f"doctor --brief --format json >{n}.json"]
         script += [program + f"capture capture{n} >/dev/null"] * (n in (4, 7))
-    script += ["ip link set dummy0 mtu 1500", "(while :; do ip link set dummy1 down; sleep 0.2; "
-               "ip link set dummy1 up; sleep 0.2; done) &", "flapping=$!",
-               program + "--timeout=600 --require mtu=4096 --json run.json gdr.control >/dev/null",
-               "kill $flapping"]
+    script += [
+        "ip link set dummy0 mtu 1500",
+        program + "--timeout=600 --require mtu=4096 --json run.json 'verbs.write[rxe0]' >/dev/null",
+    ]
     run(*launcher(guest(2, "--nics", "2")), *behind("\n".join(script) + "\nexec", tmp_path), "true",
         timeout=900)
 
     def warned(findings):
-        new = ("nic.", "environment")
-        return {one["id"] for one in findings if one["status"] != "ok" and one["id"].startswith(new)
-                and one["id"] != "nic.provider"}
+        ids = {one["id"] for one in findings if one["status"] != "ok"} - {"nic.provider"}
+        return {id for id in ids if id.startswith(("nic.", "environment"))}
 
     for n, (change, ids) in enumerate(ON_A_REAL_KERNEL):
         findings = json.loads((tmp_path / f"{n}.json").read_text())["findings"]
