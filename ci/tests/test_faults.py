@@ -139,7 +139,7 @@ def on_node(root, row):
 def test_the_node_is_caught_and_a_healthy_one_is_not(tmp_path, row):
     FAULTY_NODES[row.fault](tmp_path / "faulty")
     assert_caught(row, *on_node(tmp_path / "faulty", row))
-    Node().build(tmp_path / "healthy")
+    Node(roce=True).build(tmp_path / "healthy")
     _, results = on_node(tmp_path / "healthy", row)
     assert {results[id]["status"] for id in row.messages} == {"pass"}
 
