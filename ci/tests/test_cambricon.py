@@ -189,7 +189,7 @@ def assert_started_once(done):
 
 
 def test_a_warm_worker_starts_once(on_mlu):
-    done = on_mlu("memory.copy", "memory.no_overlap")
+    done = on_mlu("memory.copy", "memory.no_overlap", "--jobs=1")
     assert len(of_mlus(done, "pass")) == 8
     assert_started_once(done)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reports import read_reports
-from support import BUILD, EACH_ROCM, built, rocm_prefix, run
+from support import BUILD, EACH_ROCM, ROCM_SOURCES, built, rocm_prefix, run
 
 GPU_SUITES = ["hooks", "pointer", "managed", "gdr"]
 

@@ -141,6 +141,8 @@ def test_a_fault_on_one_node_fails_that_node(gather, tmp_path):
     assert statuses(done) == {"n1": {"pass"}, "n2": {"pass", "fail"}, ODD: {"pass"}}
     assert "failed: n2 rocm0 (check): memory.fill[rocm0,device]: " in done.stdout
     assert done.stdout.startswith("1 of 3 nodes failed, ") and "SIMULATED: 3 " in done.stdout
+    assert "\nFAIL   n2  memory.fill[rocm0,device]: " in done.stdout
+    assert "\n2 of 3 nodes passed, 1 failed, 0 gave no answer\n" in done.stdout
     assert "No GPU was tested" not in done.stdout
     assert re.search(r"1 of 3 nodes differs.*: n2 \(see compare.txt\)", done.stdout)
     [failed] = failures_in_junit(tmp_path / "out/gdrcheck.xml")

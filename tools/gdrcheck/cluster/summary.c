@@ -69,6 +69,34 @@ static void warn_of_missing_gpus(const struct cluster *cluster)
             count, plural(count));
 }
 
+/* The lines that scripts read from gdrcheck-slurm. There "passed" means that nothing failed. */
+static void say_slurm_lines(const struct cluster *cluster)
+{
+    size_t failed = 0, silent = 0, total = cluster->members.count;
+    FOR_EACH(member, cluster->members) {
+        const struct result *first = NULL;
+        size_t more = 0;
+        FOR_EACH(result, member->saved.run.results) {
+            more += first && is_failure(result);
+            first = !first && is_failure(result) ? result : first;
+        }
+        if (!first)
+            continue;
+        const char *node = member->saved.run.node, *message = first->message ? first->message : "";
+        bool is_silent = same(first->cause, "no-answer");
+        silent += is_silent;
+        failed += !is_silent;
+        if (is_silent)
+            say(TONE_PLAIN, "ERROR  %s  %s", node, message);
+        else if (more)
+            say(TONE_PLAIN, "FAIL   %s  %s: %s (+%zu more)", node, first->id, message, more);
+        else
+            say(TONE_PLAIN, "FAIL   %s  %s: %s", node, first->id, message);
+    }
+    say(TONE_PLAIN, "%zu of %zu nodes passed, %zu failed, %zu gave no answer",
+        total - failed - silent, total, failed, silent);
+}
+
 int summarize(const struct session *session)
 {
     const struct folder *folder = &session->folder;
@@ -86,6 +114,8 @@ int summarize(const struct session *session)
 
     say_summary(&cluster);
     putchar('\n');
+    if (getenv("GDRCHECK_SLURM_LINES"))
+        say_slurm_lines(&cluster);
     warn_of_missing_gpus(&cluster);
     /* A difference between nodes does not change the status. */
     if (!agree)
