@@ -42,6 +42,7 @@ struct case_spec {
     bool alone;                 /* no other case runs at the same time, whatever --jobs says */
     bool fresh_process;         /* runs in a process that no other case has used or will use */
     bool first; /* runs before the others but its control, so that a run that is cut short has it */
+    bool lasts_duration; /* runs for case_duration(), by which its timeout grows */
 };
 
 void register_case(const struct case_spec *spec);

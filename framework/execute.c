@@ -57,6 +57,11 @@ double case_timeout(void)
     return running.job->timeout;
 }
 
+double case_duration(void)
+{
+    return running.job->duration;
+}
+
 static bool in_case_thread(void)
 {
     return pthread_equal(pthread_self(), running.thread);
@@ -202,6 +207,14 @@ static void release_latest(void)
     running.releases = entry.earlier;
     step(entry.site, "clean-up");
     entry.release(entry.site, entry.resource);
+}
+
+void with_own_releases(void (*body)(void *context), void *context)
+{
+    const struct release *earlier = running.releases;
+    body(context);
+    while (running.releases != earlier)
+        release_latest();
 }
 
 /* Returns when `action` does, or when it ends the case. */

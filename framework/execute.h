@@ -12,7 +12,7 @@ struct job {
     struct site site;
     const struct cell *cell;
     uint64_t seed;
-    double timeout;
+    double timeout, duration;
     bool alone;
     bool fresh_process;
     bool must_check;

@@ -81,6 +81,13 @@ void end_if_decided(void);
 void retire_process(void);
 /* In seconds, so that a fixture can give up on a wait before the supervisor does. */
 double case_timeout(void);
+/* In seconds, from --duration. */
+double case_duration(void);
+/*
+ * Runs the body, and then the releases that it deferred, so that a long loop holds no more than a
+ * short one. No other thread may defer anything meanwhile.
+ */
+void with_own_releases(void (*body)(void *context), void *context);
 /* Frees the memory, which may be NULL, when the case ends. Returns it. */
 void *free_later(struct site at, void *memory);
 /* Names the library call about to be made, keeping the line of the last step. */

@@ -41,13 +41,16 @@ static struct job describe(void *context, size_t index)
     const struct result *result = task_of(runner, index)->result;
     const struct case_spec *spec = result->spec;
     double own_timeout = memcheck_timeout(spec->timeout_s ? spec->timeout_s : DEFAULT_TIMEOUT_S);
+    double duration = settings->duration > 0 ? settings->duration : DEFAULT_DURATION_S;
+    double timeout = settings->timeout > 0 ? settings->timeout : own_timeout;
     return (struct job){.id = result->id,
                         .body = spec->body,
                         .prepare = settings->prepare,
                         .site = spec->site,
                         .cell = &result->cell,
                         .seed = seed_for(runner->run->seed, result->id, index % settings->repeat),
-                        .timeout = settings->timeout > 0 ? settings->timeout : own_timeout,
+                        .timeout = timeout + (spec->lasts_duration ? duration : 0),
+                        .duration = duration,
                         .alone = spec->alone,
                         .fresh_process = spec->fresh_process || settings->isolate,
                         .must_check = true};

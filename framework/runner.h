@@ -6,10 +6,11 @@
 #include "framework/report/console.h"
 #include "framework/results.h"
 
-enum { DEFAULT_TIMEOUT_S = 120 };
+enum { DEFAULT_TIMEOUT_S = 120, DEFAULT_DURATION_S = 60 };
 
 struct run_settings {
-    double timeout; /* 0 leaves it to each case */
+    double timeout;  /* 0 leaves it to each case */
+    double duration; /* 0 for the default */
     unsigned jobs, repeat;
     bool isolate, no_known_defects;
     bool exclusive; /* no two cases use one device at once */

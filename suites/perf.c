@@ -1,9 +1,7 @@
 /* Bandwidth and the cost of registration, for GPU memory beside host memory on the same NIC. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "fixtures/gdr/route.h"
 #include "fixtures/memory/bytes.h"
+#include "fixtures/memory/repeated.h"
 #include "fixtures/settings.h"
 #include "fixtures/verbs/memlock.h"
 #include "fixtures/verbs/transfer.h"
@@ -131,25 +129,9 @@ static void find_largest(struct path path, const struct device *device, size_t m
     remark("%zu MiB, stopped by %s; %ju MiB advertised", largest / MIB, stopped_by, advertised);
 }
 
-/* The same few pages over and over, so that a large region costs the node no memory. */
-static struct buffer *repeated_pages(const struct device *host, size_t size)
+static struct buffer *host_block(const struct device *host, size_t size)
 {
-    size_t piece = size < 16 * MIB ? size : 16 * MIB;
-    struct buffer *buffer = buffer_new(HERE, host, MEMORY_PLAIN, piece);
-    int file;
-    MUST(buffer_free(HERE, buffer));
-    buffer->address =
-        mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    MUST(errno_answer("mmap", buffer->address == MAP_FAILED));
-    buffer->size = size;
-    buffer->live = true;
-    MUST(
-        ERRNO_IF((file = memfd_create("pages", MFD_CLOEXEC)) < 0 || ftruncate(file, (off_t)piece)));
-    for (char *at = buffer->address; at < buffer->address + size; at += piece)
-        MUST(ERRNO_IF(mmap(at, piece, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) !=
-                      at));
-    close(file);
-    return buffer;
+    return repeated_pages(HERE, host, size);
 }
 
 CASE(perf, largest_host_region,
@@ -157,7 +139,7 @@ CASE(perf, largest_host_region,
               "advertised limit.",
      .each = ALL("nic"), .alone = true)
 {
-    find_largest((struct path){.nic = this_nic(HERE)}, HOST, LARGEST_TRIED, repeated_pages);
+    find_largest((struct path){.nic = this_nic(HERE)}, HOST, LARGEST_TRIED, host_block);
 }
 
 static struct buffer *gpu_block(const struct device *gpu, size_t size)

@@ -298,7 +298,7 @@ def test_a_nic_reaches_mlu_memory_by_both_routes(in_guest, with_header):
         | ids("dmabuf", "rounded no_leak range_handle range_shared_block")
         | ids("gdr", "route", ["rxe0"])
         | ids("gdr", "register write read send large same_address", ["rxe0"], ROUTES)
-        | ids("gdr", "keys far_offsets large_region", ["rxe0"], ROUTES)
+        | ids("gdr", "keys far_offsets large_region atomic ordering", ["rxe0"], ROUTES)
         | ids("gdr", "kinds", ["rxe0"], ROUTES, ["peerable"])
         | ids("gdr", "fd_closed range_interior range_shared_block", ["rxe0"], ["dmabuf"])
         | ids("gdr", "range_whole", ["rxe0"], ["dmabuf"], ["device"])

@@ -303,3 +303,13 @@ def test_bad_hosts_are_named_and_nothing_is_launched(gather, tmp_path, given, wh
     done, launched = hosts_of(gather, tmp_path, given)
     assert done.returncode == 2 and why in done.stderr, done.stderr
     assert not launched and not done.output.exists()
+
+
+@pytest.mark.parametrize(
+    "words, deadline",
+    [([], 900), (["--duration=3600", "--repeat=2"], 8100), (["--duration=9", "--deadline=50"], 50)],
+)
+def test_the_default_deadline_grows_by_the_duration(gather, words, deadline):
+    done = gather(*QUICK, *words, hosts="n1")
+    given = [word for word in done.runs["n1"]["command"] if word.startswith("--deadline")]
+    assert given == [f"--deadline={deadline}"]

@@ -52,6 +52,15 @@ class Row:
     def libraries(self):
         return set(re.findall(r"library\.(\w+)", " ".join(self.messages)))
 
+    @property
+    def has_load(self):
+        return any(id.startswith("load.") for id in self.messages)
+
+    @property
+    def is_quick(self):
+        pins_much = "--guest" in self.node and self.has_load and "load.soak" not in self.messages
+        return "rccl" not in self.libraries and not pins_much
+
 
 def read_table():
     rows = []
@@ -73,14 +82,14 @@ FAULT_ROWS = [row for row in ROWS if row not in NODE_ROWS]
 
 def each_fault(in_guest):
     rows = [row for row in FAULT_ROWS if ("--guest" in row.node) == in_guest]
-    return [exhaustive_unless("rccl" not in row.libraries, row, id=row.name) for row in rows]
+    return [exhaustive_unless(row.is_quick, row, id=row.name) for row in rows]
 
 
 def each_node(in_guest):
     patterns = defaultdict(list)
     for row in FAULT_ROWS:
-        # test_libraries.py has those cases without a fault.
-        if ("--guest" in row.node) == in_guest and not row.libraries:
+        # test_libraries.py and test_load.py have those cases without a fault.
+        if ("--guest" in row.node) == in_guest and not row.libraries and not row.has_load:
             patterns[tuple(row.node)] += row.patterns if row.rocm in (None, DEFAULT_ROCM) else []
     return [pytest.param(node, ids, id="".join(node) or "usual") for node, ids in patterns.items()]
 

@@ -16,13 +16,8 @@ static void check_windows(struct path path, struct buffer *buffer, const struct 
         struct buffer *window = buffer_window(HERE, buffer, offset, WINDOW);
         prime(HERE, window, BACKGROUND);
 
-        struct region *to = region_over(HERE, path.nic, window, 0, WINDOW);
-        if (whole) {
-            to->lkey = whole->lkey;
-            to->rkey = whole->rkey;
-        } else {
-            CHECK_OK(path_register(HERE, path, to));
-        }
+        struct region *to =
+            whole ? region_part(HERE, whole, window) : path_region(HERE, path, window);
         CHECK_OK(transfer_verified(HERE, link,
                                    (struct transfer){RDMA_WRITE, to, OFFSET, from, 0, LENGTH}));
         if (!whole)

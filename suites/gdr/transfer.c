@@ -111,29 +111,14 @@ CASE(gdr, large,
     check_range(path, link, SEND_RECEIVE, gpu_target, gpu_source, range);
 }
 
-/* This NIC need not be near the peer. Whether that one has a route is for its own results. */
-static void skip_unless_reaches(struct path far)
-{
-    const char *obstacle = path_probe(HERE, far).message;
-    if (obstacle)
-        skip("no-route", "%s", obstacle);
-    if (is_nearest(far.gpu->name, far.nic->name))
-        return;
-    struct region *from = path_region(HERE, far, source_new(HERE, HOST, MEMORY_PLAIN, GUARD));
-    struct region *to = path_region(HERE, far, target_new(HERE, far.gpu, MEMORY_DEVICE, GUARD));
-    struct answer answer = transfer_verified(HERE, link_new(HERE, far.nic),
-                                             (struct transfer){RDMA_WRITE, to, 0, from, 0, GUARD});
-    if (answer.code)
-        skip("no-route", "%s has a nearer NIC, and with %s %s gave %s", far.gpu->name,
-             far.nic->name, answer.call, answer.name(answer.code));
-}
-
 CASE(gdr, to_peer, .claim = "An RDMA write and a read move bytes from one GPU to another.",
      .each = ALL("gpu", "next_peer", "near_nic", "route"), CONTROLLED)
 {
     const struct range range = {4099, 9000};
     struct path path = this_path(HERE), far = {this_peer(HERE), path.nic, path.route};
-    skip_unless_reaches(far);
+    const char *obstacle = why_unreachable(HERE, far);
+    if (obstacle)
+        skip("no-route", "%s", obstacle);
     struct link *link = link_new(HERE, path.nic);
     struct buffer *source = source_new(HERE, path.gpu, MEMORY_DEVICE, 3 * GUARD);
     struct buffer *target = target_new(HERE, far.gpu, MEMORY_DEVICE, 3 * GUARD);

@@ -2,6 +2,7 @@
 #ifndef SUITES_LOAD_LOAD_H
 #define SUITES_LOAD_LOAD_H
 
+#include "fixtures/gdr/route.h"
 #include "fixtures/memory/bytes.h"
 
 #define GIB (1024 * MIB)
@@ -10,8 +11,9 @@
 /* In CASE(). Pinning many GiB takes minutes behind some IOMMUs. */
 #define HEAVY .timeout_s = 600
 
-/* The most that a case may take: three fifths of what is free. */
-size_t spare_bytes(struct site at, const struct device *device);
+/* What a case may register of the path's GPU, or of the host if it has none. A BAR limits it too.
+ */
+size_t registrable_bytes(struct site at, struct path path);
 /* Skips unless the GPU can spare a buffer beyond 4 GiB. */
 struct buffer *buffer_beyond_4_gib(struct site at, const struct device *gpu, enum memory_kind kind);
 
@@ -27,5 +29,9 @@ struct windows {
 /* Primes them all before any is read, so that two which are really one are seen. */
 struct windows windows_new(struct site at, const struct buffer *buffer);
 void check_all_windows(struct site at, const struct windows *windows, const char *after);
+
+/* Ends the case over a NIC that refused more when it held that much, for that likely cause. */
+_Noreturn void stop_below_limit(struct site at, const struct nic *nic, struct answer refusal,
+                                const char *held, const char *cause);
 
 #endif

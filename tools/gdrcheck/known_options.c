@@ -138,6 +138,11 @@ static char *set_timeout(struct options *options, const char *value)
     return parse_amount(value, "seconds", &options->settings.timeout);
 }
 
+static char *set_duration(struct options *options, const char *value)
+{
+    return parse_amount(value, "seconds", &options->settings.duration);
+}
+
 static char *set_deadline(struct options *options, const char *value)
 {
     return parse_amount(value, "seconds", &options->deadline);
@@ -312,6 +317,7 @@ const struct option known_options[] = {
      "for each case and for discovery; default 120"},
     {"deadline", "SECONDS", set_deadline, RUN, false,
      "for the whole run; in cluster for each node, default 900"},
+    {"duration", "SECONDS", set_duration, RUN, true, "of load.soak; default 60"},
     {"repeat", "N", set_repeat, RUN, true, "run each N times and keep the worst"},
     {"skip-status", "N", set_skip_status, RUN, false,
      "the exit status when every result is a skip"},

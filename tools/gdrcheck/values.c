@@ -18,11 +18,11 @@ char *parse_number(const char *text, unsigned least, unsigned most, unsigned *nu
 
 char *parse_amount(const char *text, const char *unit, double *amount)
 {
-    enum { MOST = 10000000 };
     char *end;
     double value = strtod(text, &end);
-    if (*end || text[strspn(text, DIGITS ".")] || value <= 0 || value > MOST)
-        return format_text("expected %s above 0 and at most %d, such as 30 or 0.5", unit, MOST);
+    if (*end || text[strspn(text, DIGITS ".")] || value <= 0 || value > LARGEST_AMOUNT)
+        return format_text("expected %s above 0 and at most %d, such as 30 or 0.5", unit,
+                           LARGEST_AMOUNT);
     *amount = value;
     return NULL;
 }

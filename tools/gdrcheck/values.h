@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+enum { LARGEST_AMOUNT = 10000000 };
+
 char *parse_number(const char *text, unsigned least, unsigned most, unsigned *number);
 char *parse_amount(const char *text, const char *unit, double *amount);
 char *parse_choice(const char *text, const char *const *choices, size_t *index);

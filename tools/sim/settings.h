@@ -23,6 +23,7 @@ struct settings {
     int svm;
     int guest; /* enum guest */
     int nics;
+    int ram_gib; /* of the guest; only the launcher knows it, and 0 means the default */
     int peer_memory;
     int fault; /* enum fault */
 };

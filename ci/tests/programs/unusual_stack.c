@@ -177,3 +177,13 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
         errno = EFAULT;
     return region;
 }
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+{
+    int error = REAL(ibv_query_device)(context, device_attr);
+    if (quirk("modest-nic")) {
+        device_attr->atomic_cap = IBV_ATOMIC_NONE;
+        device_attr->max_mr = device_attr->max_qp = 64;
+    }
+    return error;
+}

@@ -5,14 +5,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fixtures/node/kept.h"
 #include "framework/supervisor/stop.h"
 #include "tools/gdrcheck/cluster/hosts.h"
 #include "tools/gdrcheck/cluster/session.h"
 #include "tools/gdrcheck/cluster/slurm.h"
 #include "tools/gdrcheck/cluster/summary.h"
 #include "tools/gdrcheck/known_options.h"
+#include "tools/gdrcheck/values.h"
 
-#define DEFAULT_DEADLINE "900"
+enum { DEFAULT_DEADLINE_S = 900 };
 
 static const char *const one_node_options[] = {"format", "tap",         "junit", "json",
                                                "node",   "skip-status", NULL};
@@ -29,7 +31,7 @@ static void pack_arguments(struct session *session, const struct options *option
 {
     add_word(&session->arguments, "--format=json");
     if (options->deadline == 0)
-        add_word(&session->arguments, "--deadline=" DEFAULT_DEADLINE);
+        add_word(&session->arguments, kept_text("--deadline=%.0f", session->deadline));
     bool only_patterns = false;
     for (char **word = options->argv + 2, **next; *word; word = next) {
         only_patterns |= same(*word, "--");
@@ -162,7 +164,10 @@ int cluster_command(struct options *options)
      */
     static struct session session;
     static struct hosts hosts;
-    session.deadline = options->deadline > 0 ? options->deadline : strtod(DEFAULT_DEADLINE, NULL);
+    double soaking = options->settings.duration * options->settings.repeat;
+    double by_default = DEFAULT_DEADLINE_S + soaking;
+    by_default = by_default < LARGEST_AMOUNT ? by_default : LARGEST_AMOUNT;
+    session.deadline = options->deadline > 0 ? options->deadline : by_default;
     session.fabric = options->fabric;
     pack_arguments(&session, options);
     pack_expectations(&session, options);

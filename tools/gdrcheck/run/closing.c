@@ -61,7 +61,7 @@ static const char *notice_for(const struct run *run)
 {
     bool used_gpu = false, tried_gdr = false;
     FOR_EACH(result, run->results) {
-        bool has_gpu = cell_value(&result->cell, "gpu");
+        bool has_gpu = cell_value(&result->cell, "gpu") || same(result->id, "load.soak");
         used_gpu |= has_gpu && result->status != STATUS_SKIP && result->seconds > 0;
         tried_gdr |= same(result->suite, "gdr") && same(result->name, "route");
     }

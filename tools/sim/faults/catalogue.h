@@ -72,6 +72,7 @@
     X(EXPORT_DROPS_OFFSET, HSA, "an export keeps only the part of its offset within a page") \
     X(EXPORT_ALIGNS_OFFSET, HSA, "an export rounds its offset down to a page") \
     X(EXPORT_OFFSET_WRAPS, HSA, "the offset of an export wraps at 16 MiB") \
+    X(EXPORT_OFFSET_32_BITS, HSA, "the offset of an export is cut to 32 bits") \
     X(EXPORT_SIZE_CAPPED, HSA, "ranges over 16 MiB cannot be exported") \
     X(EXPORT_NEEDS_BLOCK, HSA, "allocations under 2 MiB cannot be exported") \
     X(EXPORT_UNCHECKED, HSA, "an export takes a range that is empty or too long") \
@@ -122,6 +123,19 @@
     X(GPU_SMALL_RECEIVE_LOST, VERBS, "a receive of up to 64 bytes does not reach the GPU") \
     X(GPU_TO_GPU_LOST, VERBS, "a transfer between two GPUs completes and moves nothing") \
     X(MANAGED_PINS_COPY, VERBS, "registering managed memory pins a copy of it") \
+    X(GPU_ATOMIC_HANGS, VERBS, "an atomic operation on GPU memory never completes") \
+    X(GPU_ADD_32_BITS, VERBS, "a fetch-and-add on GPU memory adds only 32 bits") \
+    X(SIGNAL_OVERTAKES, VERBS, "a write to a GPU lands after the request that follows it") \
+    X(SHARED_DIES_WITH_FIRST, VERBS, "deregistering on one NIC breaks the region of another") \
+    X(SHARED_CHARGED_TWICE, VERBS, "a second NIC takes as much GPU memory again as it registers") \
+    X(HOST_MR_WRAPS, VERBS, "offsets within a region of host memory are cut to 32 bits") \
+    X(GPU_MR_WRAPS, VERBS, "offsets within a region of GPU memory are cut to 32 bits") \
+    X(HOST_MRS_FEW, VERBS, "the NIC holds only 100 regions of host memory") \
+    X(GPU_MRS_FEW, VERBS, "the NIC holds only 100 regions of GPU memory") \
+    X(HOST_TOTAL_CAPPED, VERBS, "the NIC holds only 200 MiB of host memory") \
+    X(GPU_TOTAL_CAPPED, VERBS, "the NIC holds only 200 MiB of GPU memory") \
+    X(QPS_FEW, VERBS, "the NIC makes only 50 queue pairs in a process") \
+    X(RARE_WRITE_SHORT, VERBS, "the 300th write to a GPU drops its last byte") \
     X(RAIL_CUT, WIRE, "the last rail of the last node carries nothing, though its port stays up") \
     X(RAIL_LOSSY, WIRE, "that rail loses 2% of full frames, and fewer of the short ones") \
     X(RAIL_SLOW, WIRE, "that rail carries 4 Mbit/s each way") \

@@ -35,6 +35,8 @@ int hsa_amd_portable_export_dmabuf(const void *address, size_t size, int *fd, ui
         *offset %= PAGE;
     if (fault(EXPORT_OFFSET_WRAPS))
         *offset %= LARGE;
+    if (fault(EXPORT_OFFSET_32_BITS))
+        *offset = (uint32_t)*offset;
     if (fault(EXPORT_ALIGNS_OFFSET))
         *offset -= *offset % PAGE;
     if (fault(EXPORT_NOT_DMABUF)) {

@@ -21,9 +21,16 @@ struct ibv_pd *first_domain(struct ibv_pd *pd)
     return older && older->context == pd->context ? older : pd;
 }
 
+static void break_if_twin(struct region *region, const void *request)
+{
+    region->broken |= is_twin(&region->asked, request);
+}
+
 EXPORT int ibv_dereg_mr(struct ibv_mr *mr)
 {
-    struct region region = region_with_key(mr->lkey);
+    struct region region = region_with_key(mr->context, mr->lkey);
+    if (region.mr && fault(SHARED_DIES_WITH_FIRST))
+        regions_visit(break_if_twin, &region.asked);
     bool keep =
         region.mr && (fault(DEREGISTER_IGNORED) || (fault(GPU_MR_STALE) && region.gpu != NO_GPU));
     region_release(mr, keep);

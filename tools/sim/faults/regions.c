@@ -19,12 +19,12 @@ void region_remember(struct region region)
     pthread_mutex_unlock(&lock);
 }
 
-struct region region_with_key(uint32_t key)
+struct region region_with_key(const struct ibv_context *nic, uint32_t key)
 {
     struct region found = {.gpu = NO_GPU};
     pthread_mutex_lock(&lock);
     for (struct region *slot = regions; slot < regions + MOST_REGIONS; slot++)
-        if (slot->mr && slot->mr->lkey >> KEY_BITS == key >> KEY_BITS)
+        if (slot->mr && slot->mr->context == nic && slot->mr->lkey >> KEY_BITS == key >> KEY_BITS)
             found = *slot;
     pthread_mutex_unlock(&lock);
     return found;

@@ -26,10 +26,16 @@ struct region {
     bool broken;
 };
 
+/* The same range on another NIC. */
+static inline bool is_twin(const struct request *a, const struct request *b)
+{
+    return a->iova == b->iova && a->length == b->length && a->pd->context != b->pd->context;
+}
+
 void region_remember(struct region region);
 
 /* These give a copy, whose mr is NULL if there is none. Keys match by index, their upper bytes. */
-struct region region_with_key(uint32_t key);
+struct region region_with_key(const struct ibv_context *nic, uint32_t key);
 struct region region_released_for(const struct request *request);
 
 /* Keeps the region registered, or else forgets it. */

@@ -13,6 +13,8 @@
 enum {
     REMOTE_RIGHTS = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ,
     LARGEST_GPU_PAGE = 2 * MIB,
+    FEW_REGIONS = 100,
+    SMALL_TOTAL = 200 * MIB,
 };
 
 static struct ibv_mr *register_really(struct request request)
@@ -24,8 +26,38 @@ static struct ibv_mr *register_really(struct request request)
                                    request.fd, (int)request.access);
 }
 
+struct holdings {
+    const struct request *request;
+    bool on_gpu;
+    size_t regions, bytes; /* of that kind of memory */
+    bool on_other_nic;     /* the same range is registered there */
+};
+
+static void count_in(struct region *region, const void *context)
+{
+    struct holdings *held = *(struct holdings *const *)context;
+    if ((region->gpu != NO_GPU) != held->on_gpu)
+        return;
+    held->regions++;
+    held->bytes += region->asked.length;
+    held->on_other_nic |= is_twin(&region->asked, held->request);
+}
+
+static struct holdings holdings_beside(const struct request *request, bool on_gpu)
+{
+    struct holdings held = {request, on_gpu, .regions = 0};
+    regions_visit(count_in, &(struct holdings *){&held});
+    return held;
+}
+
 static int refusal_of(const struct request *request, bool on_gpu)
 {
+    struct holdings held = holdings_beside(request, on_gpu);
+    if (fault(on_gpu ? GPU_MRS_FEW : HOST_MRS_FEW) && held.regions >= FEW_REGIONS)
+        return ENOMEM;
+    if (fault(on_gpu ? GPU_TOTAL_CAPPED : HOST_TOTAL_CAPPED) &&
+        held.bytes + request->length > SMALL_TOTAL)
+        return ENOMEM;
     if (fault(MR_SIZE_CAPPED) && request->length >= LARGE)
         return ENOMEM;
     if (fault(PEERMEM_REFUSED) && on_gpu && request->fd == NO_DMABUF)
@@ -118,6 +150,9 @@ static struct ibv_mr *register_spoilt(struct request asked)
         mr = register_really(request);
     if (!mr)
         return NULL;
+
+    if (fault(SHARED_CHARGED_TWICE) && holdings_beside(&asked, true).on_other_nic)
+        REAL(hipMalloc)(&(void *){0}, asked.length);
 
     /* Whatever was done, the region looks as it was asked for. */
     mr->addr = (void *)asked.start;

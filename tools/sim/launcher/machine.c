@@ -25,14 +25,15 @@
  */
 #define KERNEL_ARGUMENTS                                                                           \
     "console=ttyS0 loglevel=5 panic=-1 reboot=t mitigations=off no_timer_check "                   \
-    "cryptomgr.notests udmabuf.size_limit_mb=2047 clearcpuid=cx16"
+    "cryptomgr.notests udmabuf.size_limit_mb=-1 clearcpuid=cx16"
 
-/* One old CPU boots fastest under emulation. Memory costs the host only once it is touched. */
+enum { DEFAULT_RAM_GIB = 4 };
+
+/* One old CPU boots fastest under emulation. */
 static const char *const fixed_arguments[][2] = {
     {"-machine", "q35,sata=off,smbus=off"},
     {"-accel", "tcg"},
     {"-cpu", "Nehalem"},
-    {"-m", "4G"},
     {"-display", "none"},
     {"-nic", "none"},
     {"-serial", "chardev:console"},
@@ -188,6 +189,9 @@ void machine_start(struct machine *machine, const struct settings *node, int num
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         for (size_t word = 0; word < COUNT_OF(*fixed_arguments) && fixed_arguments[i][word]; word++)
             words_add(&qemu, "%s", fixed_arguments[i][word]);
+    /* Memory costs the host only once it is touched. */
+    words_add(&qemu, "-m");
+    words_add(&qemu, "%dG", node->ram_gib ? node->ram_gib : DEFAULT_RAM_GIB);
     add_kernel(&qemu, node, number);
     add_folders(&qemu, &machine->shares);
 

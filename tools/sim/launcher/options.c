@@ -14,7 +14,8 @@ static const char help[] =
     "usage: gdrcheck-sim [--rocm PREFIX] [--gpus N] [--small-bar] [--no-svm]\n"
     "                    [--model mi210|mi300x] [--partitions N] [--integrated]\n"
     "                    [--fault NAME]\n"
-    "                    [--guest 6.1|6.12|7 [--nics N] [--no-peermem] [--nodes N]]\n"
+    "                    [--guest 6.1|6.12|7 [--nics N] [--no-peermem] [--nodes N]\n"
+    "                     [--ram GIB]]\n"
     "                    -- COMMAND...\n"
     "       gdrcheck-sim --on HOST -- COMMAND...\n"
     "       gdrcheck-sim --rewire FAULT|none\n"
@@ -33,6 +34,7 @@ static const char help[] =
     "  --guest SERIES  run in QEMU, on a Debian kernel with Soft-RoCE NICs: those of\n"
     "                  6.12 import dma-bufs, those of 6.1 and 7 do not\n"
     "  --nics N        0 to 8 NICs in the guest; default: 1\n"
+    "  --ram GIB       1 to 64 GiB of memory for the guest; default: 4\n"
     "  --no-peermem    the guest cannot register VRAM by address\n"
     "  --nodes N       start 1 to 4 guests, n1 and up, joined rail to rail, and run\n"
     "                  COMMAND outside them with GDRCHECK_HOSTS and GDRCHECK_LAUNCH\n"
@@ -57,6 +59,7 @@ enum option_id {
     INTEGRATED,
     GUEST,
     NICS,
+    RAM,
     NO_PEERMEM,
     NODES,
     ON,
@@ -77,6 +80,7 @@ static const struct option known_options[] = {
     {"integrated", no_argument, NULL, INTEGRATED},
     {"guest", required_argument, NULL, GUEST},
     {"nics", required_argument, NULL, NICS},
+    {"ram", required_argument, NULL, RAM},
     {"no-peermem", no_argument, NULL, NO_PEERMEM},
     {"nodes", required_argument, NULL, NODES},
     {"on", required_argument, NULL, ON},
@@ -212,6 +216,10 @@ struct options parse_options(int argc, char **argv)
         case NICS:
             needs_guest = "--nics";
             options.node.nics = count_for("--nics", optarg, 0, MAX_NICS);
+            break;
+        case RAM:
+            needs_guest = "--ram";
+            options.node.ram_gib = count_for("--ram", optarg, 1, MOST_RAM_GIB);
             break;
         case NO_PEERMEM:
             needs_guest = "--no-peermem";

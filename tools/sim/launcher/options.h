@@ -3,6 +3,8 @@
 
 #include "tools/sim/settings.h"
 
+enum { MOST_RAM_GIB = 64 };
+
 struct options {
     struct settings node;
     const char *rocm; /* NULL for the default */
