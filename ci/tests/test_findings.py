@@ -140,6 +140,12 @@ def test_nics_on_one_subnet(node, settings, has_tables, is_sound):
     assert judge(node).problems == ({} if is_sound else both)
 
 
+def test_a_container_that_sees_the_hosts_gids_but_not_its_routes(node):
+    node.remove("sys/class/net/rail0", "sys/class/net/rail1")
+    node.set_routes("eth0 0.0.0.0/0 172.17.0.1", "eth0 172.17.0.0/16")
+    assert judge(node).problems == {}
+
+
 def test_the_traffic_class(node):
     node.force_class("mlx5_0", 106)
     assert "`echo 106 > /sys/class/infiniband/mlx5_1/tc/1/" in warning(node, "nic.qos", "mlx5_1")
