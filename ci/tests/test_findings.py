@@ -62,6 +62,7 @@ def test_an_empty_table_and_a_named_gid(node):
 
 def test_the_printed_variables_mend_a_node_with_only_ipv6(node):
     node.set_addresses(1, "fd00:1::2")
+    node.set_environment(UCX_IB_GID_INDEX=3)
     words = warning(node, "nic.gid", "mlx5_1").split("`")[1].split()[1:]
     node.set_environment(**dict(word.split("=") for word in words))
     assert judge(node).problems == {}
