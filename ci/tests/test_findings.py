@@ -217,6 +217,16 @@ def test_variables(node):
         assert judge(node).problems == expected, setting
 
 
+def test_a_pod_may_list_the_nics_of_other_namespaces(tmp_path):
+    node = Node(gpus=2, nics=2, ours=(0,)).build(tmp_path)
+    card = node.folders[node.address(1, 6)]
+    node.remove("sys/class/infiniband/mlx5_1", f"{card}/infiniband/mlx5_1")
+    node.set_environment(NCCL_IB_HCA="mlx5_0,mlx5_1")
+    assert judge(node).problems == {}
+    node.set_environment(NCCL_IB_HCA="mlx5_1")
+    assert "no mlx5_1" in warning(node, "environment", "NCCL_IB_HCA")
+
+
 def test_dmabuf_may_be_turned_off_only_beside_peer_memory(tmp_path):
     node = Node(peermem=None, dkms=False).build(tmp_path)
     node.set_environment(NCCL_DMABUF_ENABLE=0)
