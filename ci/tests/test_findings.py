@@ -252,7 +252,8 @@ def test_a_capture_keeps_the_findings_and_no_address_or_other_variable(tmp_path)
     node = Node(gpus=4, nics=4, roce=True).build(tmp_path / "node")
     node.set_addresses(2, "169.254.3.4", "198.51.100.77")
     node.set_addresses(3, "fd00:1234:5678::2")
-    node.set_routes("rail0 10.1.0.0/23", "rail1 10.1.0.0/23", "rail2 198.51.100.76/31")
+    node.set_routes("rail0 10.1.0.0/23", "rail1 10.1.0.0/23", "rail2 198.51.100.76/31",
+                    "enx02005e005301 169.254.3.0/24")
     node.set_routes("rail2 198.51.0.0/16 198.51.100.76", path="proc/net/route_by_rule")
     node.set_routes("rail3 fd00:1234:5678::/64", path="proc/net/ipv6_route")
     node.force_class("mlx5_0", 106)
@@ -267,7 +268,7 @@ def test_a_capture_keeps_the_findings_and_no_address_or_other_variable(tmp_path)
         return b"".join(path.read_bytes() for path in files).lower()
 
     marks = ["ffff:0a01:0002", "c633:644d", "a9fe:0304", "1234:5678", "fd0012345678", "5ec2:e7ff",
-             "\t0000010a", "4c6433c6", "10.1.0.2", f"{SERIAL:x}"]
+             "\t0000010a", "4c6433c6", "10.1.0.2", "02005e005301", f"{SERIAL:x}"]
     before, after = text(node.root), text(copy)
     assert [m for m in marks if m.encode() not in before or m.encode() in after] == []
     gid = (copy / "sys/class/infiniband/mlx5_0/ports/1/gids/3").read_text().strip()
