@@ -200,6 +200,8 @@ static void idle_worker_died(void *context, const struct outcome *outcome)
 static void show(void *context, const char *id, double seconds)
 {
     struct runner *runner = context;
+    if (runner->settings->on_tick)
+        runner->settings->on_tick();
     console_update(runner->console, runner->run);
     console_progress(runner->console, runner->settled, runner->schedule.tasks.count, id, seconds);
 }

@@ -15,9 +15,10 @@ struct run_settings {
     bool isolate, no_known_defects;
     bool exclusive; /* no two cases use one device at once */
     struct expectations expectations;
-    /* Both are optional. A worker calls the first before each case. */
+    /* These are optional. A worker calls the first before each case. */
     void (*prepare)(const struct cell *cell);
     void (*on_change)(struct result *result, bool is_running);
+    void (*on_tick)(void); /* several times a second, while a case runs */
 };
 
 /*

@@ -126,6 +126,14 @@ def test_other_lines_fail_nothing(logging, message):
     assert done.json["properties"]["kernel_log"] == "read"
 
 
+@pytest.mark.parametrize(
+    "line, count", [("audit: x", 5000), ("mlx5_core 0000:16:00.0: AER: Corrected error", 200)]
+)
+def test_a_flood_does_not_hide_the_fault_after_it(logging, line, count):
+    done = logging(f"{line}\n3,2,2,-;" * count + FAULT)
+    assert done.verdict("harness.kernel_log") == ("fail", "kernel-log")
+
+
 def test_an_unreadable_log_is_said_to_be_so(tmp_path):
     Node().build(tmp_path / "node")
     env = {"NODE_ROOT": tmp_path / "node"}

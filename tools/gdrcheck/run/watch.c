@@ -8,6 +8,8 @@
 #include "framework/registry.h"
 
 enum { MOST_LINES = 50 };
+/* In seconds. A flood must not hold up the run, and what one read leaves is there for the next. */
+static const double longest_read = 0.1, longest_last_read = 5;
 
 static struct {
     ARRAY(struct result *) running;
@@ -16,16 +18,17 @@ static struct {
     size_t count;
 } watch;
 
-static void read_log(const char *otherwise)
+static void read_log(const char *otherwise, double seconds)
 {
-    for (struct logged_fault fault; (fault = kernel_log_next(this_node())).kind;) {
+    const double until = monotonic_seconds() + seconds;
+    for (struct logged_fault fault; (fault = kernel_log_next(this_node(), until)).kind;) {
         char *cases = NULL;
         FOR_EACH(result, watch.running) {
             append_item(&cases, ", ", (*result)->id);
             if (!(*result)->logged)
                 (*result)->logged = kept_text("the kernel logged %s: %s", fault.kind, fault.line);
         }
-        const char *when = kept(cases) ? kept_text("during %s", cases) : otherwise;
+        char *when = cases ? format_text("during %s", cases) : copy_text(otherwise);
         if (!watch.summary || fault.is_grave > watch.is_grave) {
             watch.summary =
                 kept(format_text("the kernel logged %s %s: %s", fault.kind, when, fault.line));
@@ -33,7 +36,9 @@ static void read_log(const char *otherwise)
         }
         if (watch.count++ < MOST_LINES)
             append_text(&watch.lines, "%s: %s\n", when, fault.line);
-        if (watch.count % MOST_LINES == 0) /* a storm of faults must not hold up the run */
+        free(cases);
+        free(when);
+        if (monotonic_seconds() >= until)
             break;
     }
 }
@@ -42,7 +47,7 @@ static void on_change(struct result *result, bool is_running)
 {
     /* With none running, whatever has come belongs to no case; and it costs a call to ask. */
     if (!is_running || watch.running.count || result->cell.count)
-        read_log("between cases");
+        read_log("between cases", longest_read);
     if (is_running)
         PUSH(watch.running, result);
     for (size_t i = 0; !is_running && i < watch.running.count; i++)
@@ -52,17 +57,25 @@ static void on_change(struct result *result, bool is_running)
         }
 }
 
+/* The kernel overwrites its oldest records, which a long case would otherwise lose. */
+static void on_tick(void)
+{
+    read_log("between cases", longest_read);
+}
+
 void watch_kernel_log(struct run_settings *settings)
 {
     const char *problem = kernel_log_open();
     inventory_set_property("kernel_log", problem ? kept_text("unreadable (%s)", problem) : "read");
-    if (!problem)
-        settings->on_change = on_change;
+    if (problem)
+        return;
+    settings->on_change = on_change;
+    settings->on_tick = on_tick;
 }
 
 void report_kernel_log(struct run *run)
 {
-    read_log("outside the cases");
+    read_log("outside the cases", longest_last_read);
     free(watch.running.items);
     if (!watch.summary)
         return;
