@@ -91,11 +91,12 @@ def logging(tmp_path):
     "message, status, kind",
     [
         (FAULT, "fail", "an IOMMU fault"),
-        ("DMAR: [DMA Write NO_PASID] Request device [16:00.0] fault addr 0x1000", "fail", "an IOMMU"),
+        ("DMAR: [DMA Write NO_PASID] Request device [16:00.0] fault addr 0x10", "fail", "an IOMMU"),
         ("amdgpu 0000:15:00.0: amdgpu: GPU reset begin!", "fail", "a GPU reset"),
         ("NVRM: Xid (PCI:0000:15:00): 79, GPU has fallen off the bus.", "fail", "a GPU reset"),
-        ("pcieport 0000:11:00.0: AER: Uncorrectable (Fatal) error from 0000:12:00.0", "fail", "a PC"),
-        ("BUG: kernel NULL pointer dereference, address: 0000000000000008", "fail", "a kernel oops"),
+        ("pcieport 0000:11:00.0: AER: Uncorrectable error from 0000:12:00.0", "fail", "a PCIe"),
+        ("mlx5_core 0000:16:00.0: AER: aer_uncor_severity: 0x00062010", "fail", "a PCIe error"),
+        ("BUG: kernel NULL pointer dereference, address: 00000008", "fail", "a kernel oops"),
         ("Oops: 0000 [#1] PREEMPT SMP NOPTI", "fail", "a kernel oops"),
         ("mlx5_core 0000:16:00.0: PCIe Bus Error: severity=Corrected", "skip", "a corrected PCIe"),
     ],
@@ -117,7 +118,9 @@ def test_a_fault_in_the_kernel_log_stands_beside_its_case(logging, message, stat
         "traps: python[77] general protection fault ip:7f00 sp:7ffc error:0 in libc.so.6",
         "NVRM: Xid (PCI:0000:15:00): 31, pid=77, Ch 00000008, MMU Fault",
         "watchdog: BUG: soft lockup - CPU#0 stuck for 23s!",
+        "{1}[Hardware Error]:   aer_uncor_severity: 0x00062010",
         FAULT.replace(":15:", ":25:"),
+        "NVRM: Xid (PCI:0000:25:00): 79, GPU has fallen off the bus.",
     ],
 )
 def test_other_lines_fail_nothing(logging, message):
