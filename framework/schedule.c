@@ -10,7 +10,7 @@ enum { RANK_FIRST, RANK_USUAL, RANK_ALONE, RANK_COUNT };
 enum { LOOK_AHEAD = 4096 };
 
 /* A case that runs alone idles every other worker, which costs least when they have finished. */
-static unsigned char rank_of(const struct schedule *schedule, const struct case_spec *spec)
+static int rank_of(const struct schedule *schedule, const struct case_spec *spec)
 {
     return spec->first ? RANK_FIRST : spec->alone && schedule->exclusive ? RANK_ALONE : RANK_USUAL;
 }
@@ -18,7 +18,7 @@ static unsigned char rank_of(const struct schedule *schedule, const struct case_
 void schedule_fill(struct schedule *schedule, struct run *run, bool only_controls)
 {
     schedule->in_use = allocate((inventory.devices.count + 1) * sizeof *schedule->in_use);
-    for (unsigned char rank = 0; rank < RANK_COUNT; rank++)
+    for (int rank = 0; rank < RANK_COUNT; rank++)
         FOR_EACH(result, run->results)
             if (!result->settled && (result->is_control || !only_controls) &&
                 rank_of(schedule, result->spec) == rank)

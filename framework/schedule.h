@@ -10,7 +10,7 @@ struct task {
     unsigned started, finished; /* rounds */
     unsigned like_worst;        /* rounds with the status of the worst one */
     bool given_up;              /* its other rounds will not start */
-    unsigned char rank;         /* no task starts while one of a lower rank is waiting */
+    int rank;                   /* no task starts while one of a lower rank is waiting */
 };
 
 struct schedule {

@@ -157,6 +157,8 @@ static struct {
 
 void clock_skips_suspension(bool skips)
 {
+    if (suspension.skips == skips)
+        return;
     suspension.skips = false;
     suspension.last_reading = monotonic_seconds() + suspension.skipped;
     suspension.skips = skips;

@@ -27,8 +27,8 @@ static void read_numbers(const char *text)
 static void read_pci_settings(void)
 {
     enum { BARS = 6 };
-    const struct pci_device device = {.folder = "/device"};
-    struct pci_link link = pci_link(&device, "max");
+    struct pci_device device = {.folder = "/device"};
+    struct pci_link link = pci_link(&device, LINK_MOST);
     HOLDS(link.speed >= 0 && link.speed <= 1024 && link.width <= 32);
     unsigned long long size;
     if (pci_bar_size(&device, BARS - 1, &size))
@@ -37,12 +37,12 @@ static void read_pci_settings(void)
 
 static void read_limits(const char *text)
 {
-    struct node node = {0};
-    judge_process(&node);
-    FOR_EACH(finding, node.findings)
+    struct diagnosis diagnosis = {.node = &(struct node){0}};
+    judge_process(&diagnosis);
+    FOR_EACH(finding, diagnosis.findings)
         if (same(finding->id, "limits.memlock") && finding->severity != SEVERITY_UNKNOWN)
             HOLDS(strstr(text, "Max locked memory"));
-    free(node.findings.items);
+    free(diagnosis.findings.items);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -138,7 +138,7 @@ def surviving_reports(folder):
     It starts no program, so that hundreds of runs can be read.
     """
     readers = {"r.json": json_verdicts, "r.xml": junit_verdicts, "r.tap": tap_verdicts}
-    names = {path.name for path in folder.iterdir()}
+    names = {path.name for path in folder.iterdir()} - {"r.json.journal"}
     assert names <= set(readers)
     verdicts = [readers[name]((folder / name).read_text(encoding="utf-8")) for name in names]
     assert all(one and one == verdicts[0] for one in verdicts)
@@ -156,6 +156,7 @@ def assert_honest(folder, status, truth, excuses=("error",)):
     statuses = statuses_in(folder) if "r.json" in names else {}
     if status == 0:
         assert len(names) == len(SUFFIXES) and statuses == truth
+        assert not (folder / "r.json.journal").exists()
         assert not {"fail", "error"} & set(truth.values())
     assert not statuses or statuses == truth or set(excuses) & set(statuses.values())
     for id, found in statuses.items():

@@ -146,8 +146,8 @@ def test_a_full_disk(tmp_path):
 
     command = [built("tests/gdrcheck-misbehaving"), *FAILING, *report_options(disk)]
     truth, counts = statuses_in(on_disk("size=2m", *command)[0]), set()
-    pages = [f"nr_blocks={count}" for count in range(1, 12)]
-    for limit in pages + [f"nr_inodes={count}" for count in range(1, 6)]:
+    pages = [f"nr_blocks={count}" for count in range(1, 20)]
+    for limit in pages + [f"nr_inodes={count}" for count in range(1, 7)]:
         copy, done = on_disk(limit, *command)
         assert_no_strays(copy)
         assert_honest(copy, done.returncode, truth, excuses=())

@@ -304,7 +304,7 @@ def test_a_nic_reaches_mlu_memory_by_both_routes(in_guest, with_header):
         | ids("gdr", "range_whole", ["rxe0"], ["dmabuf"], ["device"])
         | {f"gdr.to_peer[{a},{b},rxe0,{route}]" for a, b in (MLUS, MLUS[::-1]) for route in ROUTES}
     )
-    assert {r["cause"] for r in of_mlus(done, "skip").values()} == {"unsupported"}
+    assert {r["cause"] for r in of_mlus(done, "skip").values()} == {"unsupported", "one-nic"}
     assert done.results["gdr.route[mlu1,rxe0]"]["message"] == "verified by dmabuf and peermem"
 
 

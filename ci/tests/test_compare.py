@@ -181,7 +181,7 @@ def test_an_upgrade_from_rocm_5_to_6(tmp_path):
         path = tmp_path / name
         run(built("gdrcheck-sim"), "--rocm", rocm_prefix(version), "--gpus", "1", "--",
             built("gdrcheck"), "--json", path, "pointer.classify", "dmabuf.export",
-            "memory.fill_within_word[rocm0,device]", "--no-known-defects")
+            "memory.fill_within_word[rocm0,device]")
         return path
 
     old, new, again = run_on("5.2.3", "old"), run_on("6.3.3", "new"), run_on("6.3.3", "again")

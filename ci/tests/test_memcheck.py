@@ -1,6 +1,7 @@
 """Under ci/memcheck, a memory error fails the case that made it and no other."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -54,7 +55,8 @@ def test_the_guilty_fail_in_every_report_whatever_is_expected(tmp_path, jobs):
         assert result["output"] in xml.find(f".//testcase[@name='{result['case']}']/*").text
         assert all(f"# {line}\n" in tap for line in result["output"].splitlines())
     assert done.problems["heap.overruns_then_fails"].endswith("a known failure")
-    assert done.stdout.count(" ci/memcheck ") == len(GUILTY)
+    folded = sum(map(int, re.findall(r"and (\d+) more like it", done.stdout)))
+    assert done.stdout.count(" ci/memcheck ") + folded == len(GUILTY)
     assert "SIGABRT" in done.problems["heap.overruns_then_crashes"]
 
     process = {id: result["observed"].get("process") for id, result in done.results.items()}

@@ -63,7 +63,8 @@ def test_two_gpus_and_two_nics(tmp_path, wrapper):
     done = in_guest(tmp_path, ["--nics", "2"], wrapper, *cases, "--require=nic=2,dmabuf,peermem")
     assert done.status == 0, done.problems
     lacking = {(case, "unsupported") for case in ("on_demand", "reregister", "kinds", "seam")}
-    limited = {(case, "memlock") for case in ("large", "large_region") if wrapper != "exec"}
+    needy = ("large", "large_region", "shared")
+    limited = {(case, "memlock") for case in needy if wrapper != "exec"}
     assert skips(done) == lacking | limited | {("export", "no-export")}
     assert done.statuses["gdr.large[rocm0,rxe0,peermem]"] == "pass"
     assert done.statuses["gdr.kinds[rocm0,rxe0,dmabuf,vmm]"] == "pass"

@@ -15,18 +15,17 @@ static struct {
     size_t size;
     FILE *memory;
     int descriptor;
+    bool is_cut; /* a write failed, so nothing may follow it */
 } journal;
 
 /* A journal that cannot be written must not stop the run, whose report may yet fit. */
 static void write_pending(bool to_disk)
 {
     fflush(journal.memory);
-    bool written =
-        write(journal.descriptor, journal.pending, journal.size) == (ssize_t)journal.size;
+    journal.is_cut = journal.is_cut || write(journal.descriptor, journal.pending, journal.size) !=
+                                           (ssize_t)journal.size;
     rewind(journal.memory);
-    if (!written)
-        journal_close(true);
-    else if (to_disk)
+    if (to_disk && !journal.is_cut)
         fdatasync(journal.descriptor);
 }
 

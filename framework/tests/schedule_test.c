@@ -264,7 +264,8 @@ static void use_four_devices(void)
 static void uses_its_devices(void)
 {
     const char *const *own = devices[own_number()];
-    int turn = ledger->turn[own_number()] = ++ledger->begun, at_once = turn - ledger->ended;
+    int turn = ++ledger->begun, at_once = turn - ledger->ended;
+    ledger->turn[own_number()] = turn;
     if (at_once > ledger->most_at_once)
         ledger->most_at_once = at_once;
     for (size_t i = 0; i < 2 && own[i]; i++)

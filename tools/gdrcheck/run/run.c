@@ -52,6 +52,8 @@ static bool write_reports(struct reports *reports, const struct run *run, bool r
         char *problem = !file->target == !regular_files ? report_file_write(file, run) : NULL;
         if (problem)
             complain(problem);
+        if (regular_files && file->writer == write_json)
+            journal_close(!problem);
         written &= !problem;
         free(problem);
     }
@@ -229,7 +231,6 @@ int run_command(struct options *options)
     /* Files first, since a pipe may block on a reader that has stopped. */
     console_clear_progress(&console);
     bool written = write_reports(&reports, &run, true);
-    journal_close(written);
     stop_unwatch();
     written &= write_reports(&reports, &run, false);
     struct closing_words words = closing_words_for(options, &run);
