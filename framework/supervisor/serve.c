@@ -34,12 +34,16 @@ static void become_worker(pid_t supervisor, int output)
     signal(SIGXFSZ, SIG_DFL);
 }
 
+/* The next order often comes sooner than a sleeping process can be woken, so poll for it first. */
 static struct order next_order(int control)
 {
+    enum { LOOKS = 64 };
     struct order order;
     ssize_t got;
-    while ((got = recv(control, &order, sizeof order, 0)) < 0 && errno == EINTR)
-        ;
+    int looks = 0;
+    do
+        got = recv(control, &order, sizeof order, looks++ < LOOKS ? MSG_DONTWAIT : 0);
+    while (got < 0 && (errno == EINTR || (errno == EAGAIN && looks <= LOOKS)));
     if (got != sizeof order)
         _exit(EXIT_TROUBLE);
     return order;
