@@ -172,7 +172,8 @@ def test_a_write_that_fails_half_way_leaves_the_old_file(tmp_path):
 
     done = passing("--json", tmp_path / "r.json", preexec_fn=limit_file_size)
     assert done.returncode == 2 and "File too large" in done.stderr
-    assert os.listdir(tmp_path) == ["r.json"] and (tmp_path / "r.json").read_text() == "old"
+    assert sorted(os.listdir(tmp_path)) == ["r.json", "r.json.journal"]
+    assert (tmp_path / "r.json").read_text() == "old"
 
 
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-", "> >(true)"])
