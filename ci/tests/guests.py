@@ -19,6 +19,11 @@ while :; do wait; done
 """
 
 
+def need_root_for(what):
+    if os.getuid() != 0:
+        cannot_run(f"{what} takes root in the guest, so root here")
+
+
 def launcher(node):
     need_tools("qemu-system-x86_64")
     return [built("gdrcheck-sim"), "--rocm", rocm_prefix(), *node, "--"]
@@ -26,8 +31,7 @@ def launcher(node):
 
 def behind(wrapper, folder):
     """The words that put a shell command, which may give up root's rights, before a program."""
-    if os.getuid() != 0:
-        cannot_run("changing the guest's user or network takes root in the guest, so root here")
+    need_root_for("changing the guest's user or network")
     folder.chmod(0o777)
     return ["sh", "-c", f'{wrapper} "$@"', "sh"]
 

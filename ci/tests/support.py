@@ -98,9 +98,13 @@ def cached_library(name):
     return CACHE / name
 
 
-def exhaustive_unless(wanted, *values, id=None, marks=()):
+def with_quirk(name, **more):
+    return {"LD_PRELOAD": built("tests/libunusual_stack.so"), "QUIRK": name, **more}
+
+
+def exhaustive_unless(wanted, *values, id=None):
     """Parameters of a test, which only `make test-all` runs unless they are wanted."""
-    return pytest.param(*values, id=id, marks=[*marks, *[pytest.mark.exhaustive] * (not wanted)])
+    return pytest.param(*values, id=id, marks=[] if wanted else [pytest.mark.exhaustive])
 
 
 # The newest, and the system's own, whose HIP 5 differs most from it.

@@ -4,7 +4,6 @@ Each node is generated, and laid over a guest whose Soft-RoCE devices are remade
 """
 
 import json
-import os
 import re
 import shlex
 from dataclasses import dataclass, field
@@ -12,11 +11,12 @@ from typing import Callable
 
 import pytest
 
+import odd_nodes as odd
 from clusters import Cluster
 from diagnosis import diagnose
-from guests import guest, with_fault
+from guests import guest, need_root_for, with_fault
 from nodes import Node
-from support import built, cannot_run, exhaustive_unless, run
+from support import built, exhaustive_unless, run
 
 pytestmark = pytest.mark.guest
 
@@ -53,14 +53,6 @@ def healthy(node):
     pass
 
 
-def lose_first_gpu(node):
-    node.set(node.address(0, GPU_BUS), config=b"\xff" * 4096)
-
-
-def add_slingshot(node):
-    node.link("sys/class/cxi/cxi0", "sys/devices/virtual/cxi/cxi0")
-
-
 @dataclass
 class Story:
     node: SimulatedNode
@@ -76,10 +68,8 @@ class Story:
     @property
     def files_fail(self):
         """Whether --require gdr fails without a live test. It asks for a verbs device."""
-        return "impossible" in self.by_files or self.change is add_slingshot
+        return "impossible" in self.by_files or self.change is odd.slingshot_class
 
-
-BROADCOM = ("bnxt_re", "bnxt_en", "bnxt_re", 1)
 
 STORIES = {
     "own-adapter-has-no-rdma-device": Story(
@@ -91,14 +81,14 @@ STORIES = {
     ),
     "spare-port-is-down": Story(
         SimulatedNode(nics=2),
-        lambda node: node.set_port("mlx5_1", state="1: DOWN"),
+        odd.port_down("mlx5_1"),
         [("proven", "mlx5_0")],
         ["possible"],
         "passed",
         options=["--pairs=all"],
     ),
     "pinning-moves-the-buffer": Story(
-        SimulatedNode(nic=BROADCOM, peermem=None),
+        SimulatedNode(nic=odd.BROADCOM, peermem=None),
         healthy,
         [("impossible", "bnxt_re0")],
         ["unknown"],
@@ -130,16 +120,20 @@ STORIES = {
     ),
     "own-port-is-down": Story(
         SimulatedNode(nics=2),
-        lambda node: node.set_port("mlx5_0", state="1: DOWN"),
+        odd.port_down("mlx5_0"),
         [("impossible", "mlx5_0")],
         ["impossible"],
         "unproven",
     ),
     "fabric-is-slingshot": Story(
-        SimulatedNode(), add_slingshot, [("unknown", "")], ["unknown"], "unproven"
+        SimulatedNode(), odd.slingshot_class, [("unknown", "")], ["unknown"], "unproven"
     ),
     "gpu-fell-off-the-bus": Story(
-        SimulatedNode(), lose_first_gpu, [("impossible", "")], ["impossible"], "unproven"
+        SimulatedNode(),
+        odd.off_the_bus(SimulatedNode.address(0, GPU_BUS)),
+        [("impossible", "")],
+        ["impossible"],
+        "unproven",
     ),
     "wrong-bytes": Story(
         SimulatedNode(),
@@ -155,8 +149,7 @@ IN_MAKE_TEST = list(STORIES)[:3]
 
 @pytest.fixture(scope="module")
 def cluster():
-    if os.getuid() != 0:
-        cannot_run("remaking the guest's NICs takes root in the guest, so root here")
+    need_root_for("remaking the guest's NICs")
     with Cluster(1, *guest(1, "--nics", "2")) as cluster:
         yield cluster
 
@@ -229,7 +222,7 @@ def test_every_command_gives_the_same_answer(cluster, tmp_path, story):
     assert (requirement["status"] == "pass") == met, requirement
     assert required_status == doctor_status == (0 if met else 1)
     assert by_files.status == story.files_fail
-    if set(story.by_files) != {"possible"} and story.change is not add_slingshot:
+    if set(story.by_files) != {"possible"} and story.change is not odd.slingshot_class:
         assert diagnose("--sysroot", node.root, "--strict").status == 1
 
     state, summary = reported(tmp_path, plain)

@@ -5,17 +5,13 @@ import re
 import pytest
 
 from guests import guest
-from support import ROOT, built, rocm_prefix
+from support import ROOT, rocm_prefix, with_quirk
 
 pytestmark = pytest.mark.sim
 
 RANGE = "dmabuf.range_handle[rocm0]"
 GAP = "pointer.between[rocm0,pool]"
 FILL = "memory.fill_within_word[rocm0,device]"
-
-
-def quirk(name, **more):
-    return {"LD_PRELOAD": built("tests/libunusual_stack.so"), "QUIRK": name, **more}
 
 
 def test_a_defect_is_an_expected_failure_and_is_listed_once(simulated):
@@ -49,7 +45,7 @@ def test_no_known_defects_makes_it_fail_and_so_does_the_command_that_repeats_it(
 def test_a_defect_lasts_from_its_first_release_until_it_is_mended(
     simulated, rocm, id, claimed, status
 ):
-    done = simulated([], id, rocm=rocm, env=quirk("version", HIP_VERSION=claimed))
+    done = simulated([], id, rocm=rocm, env=with_quirk("version", HIP_VERSION=claimed))
     assert done.json["properties"]["hip.version"] == f"{claimed}.0"
     assert done.statuses[id] == status
 
@@ -84,7 +80,7 @@ def test_transfers_find_the_defects_of_hips_own_export_and_prove_nothing(in_shar
 def test_the_same_transfers_pass_where_the_export_starts_at_the_range(in_shared_guest):
     rocm_prefix("7.2.4")
     cases = ["gdr.range_interior", "gdr.range_shared_block"]
-    done = in_shared_guest(guest(1), *cases, env=quirk("exact-ranges"))
+    done = in_shared_guest(guest(1), *cases, env=with_quirk("exact-ranges"))
     assert set(done.statuses.values()) == {"pass"}, done.stdout
 
 

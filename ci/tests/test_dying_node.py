@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from guests import guest, launcher
+from guests import guest, launcher, need_root_for
 from nodes import Node
 from reports import run_reporting
 from support import built, cannot_run, run
@@ -147,8 +147,7 @@ def test_an_unreadable_log_is_said_to_be_so(tmp_path):
 
 @pytest.mark.guest
 def test_a_real_panic_leaves_a_journal_with_the_verdict(tmp_path):
-    if os.getuid() != 0:
-        cannot_run("making the guest's kernel panic takes root in the guest, so root here")
+    need_root_for("making the guest's kernel panic")
     program = f"{built('tests/gdrcheck-misbehaving')} --timeout=600"
     script = f"""
         {program} guest.logs_a_fault --json {tmp_path}/logged.json

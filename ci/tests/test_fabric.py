@@ -1,16 +1,15 @@
 """cluster --fabric between simulated nodes. unit-fabric has the schedule, blame and causes."""
 
 import json
-import os
 import shlex
 
 import pytest
 
 from clusters import Cluster
-from guests import guest
+from guests import guest, need_root_for
 from nodes import Node
 from odd_nodes import second_port
-from support import built, cannot_run, rocm_prefix, run
+from support import built, rocm_prefix, run
 
 ONE_ROUTE = guest(2, "--nics", "2", "--no-peermem")
 
@@ -108,8 +107,7 @@ def test_of_two_nodes_either_may_be_too_slow_for_min_bandwidth(cluster, tmp_path
 
 @in_guests
 def test_no_other_nic_stands_in_for_one_whose_port_is_down(tmp_path):
-    if os.getuid() != 0:
-        cannot_run("taking a guest's port down takes root in the guest, so root here")
+    need_root_for("taking a guest's port down")
     with Cluster(2, *ONE_ROUTE) as pair:
         assert pair.run("n2", "ip", "link", "set", "eth0", "down").returncode == 0
         done = Outcome(tmp_path, env=pair.env)

@@ -7,13 +7,9 @@ import pytest
 from diagnosis import rooted
 from guests import guest
 from nodes import Node
-from support import built
+from support import built, with_quirk
 
 pytestmark = pytest.mark.sim
-
-
-def with_quirk(name):
-    return {"LD_PRELOAD": built("tests/libunusual_stack.so"), "QUIRK": name}
 
 
 @pytest.mark.parametrize("variables", [{}, {"ROCR_VISIBLE_DEVICES": "0,1"}])

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from guests import as_user, guest
-from support import built, run
+from support import built, run, with_quirk
 
 
 def all_pass(done):
@@ -50,7 +50,7 @@ def test_a_long_soak_outlasts_the_timeout_and_does_not_grow(in_shared_guest):
 
 @pytest.mark.guest
 def test_a_modest_nic_is_asked_for_no_more_than_it_offers(in_shared_guest):
-    env = {"LD_PRELOAD": built("tests/libunusual_stack.so"), "QUIRK": "modest-nic"}
+    env = with_quirk("modest-nic")
     cases = ["gdr.atomic", "gdr.shared", "load.*_regions", "load.queue_pairs"]
     done = in_shared_guest(guest(1), *cases, "--exclude=*peermem*", env=env)
     assert done.status == 0, done.problems

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from clusters import Cluster
-from guests import guest, launcher
-from support import built, cannot_run, environment, need_tools, run
+from guests import guest, launcher, need_root_for
+from support import built, environment, need_tools, run
 
 in_guests = pytest.mark.guest
 
@@ -162,8 +162,7 @@ def test_swapped_rails_reach_only_the_other_rails_link(cluster):
 
 def pings(cluster, from_rail, to_rail, size=56, count=1, wait=10):
     """How many of n2's pings n1 answers."""
-    if os.getuid() != 0:
-        cannot_run("ping takes root in the guest, so root here")
+    need_root_for("ping")
     words = f"-q -i 0.01 -I eth{from_rail} -s {size} -c {count} -W {wait} 198.18.{to_rail}.1"
     done = cluster.run("n2", "busybox", "ping", *words.split())
     return int(re.search(r"(\d+) packets received", done.stdout)[1])
@@ -224,8 +223,7 @@ def test_nothing_outlives_a_killed_simulator():
 
 @in_guests
 def test_the_command_runs_outside_and_gets_signals_and_hears_of_a_guest_that_died():
-    if os.getuid() != 0:
-        cannot_run("stopping a guest takes root in the guest, so root here")
+    need_root_for("stopping a guest")
     script = """
         trap 'exit 7' TERM
         "$0" --on n1 -- busybox reboot -f

@@ -10,7 +10,7 @@ from diagnosis import GPU, NIC_CARD, PAIR, diagnose, rooted
 from guests import guest
 from nodes import ACS_DEFAULT, RELEASE, Node, kconfig
 from odd_nodes import BROADCOM, DMABUF_ONLY, SECOND_GPU
-from support import built, run
+from support import built, run, with_quirk
 
 WORKS = "pass - dmabuf=works peermem=works"
 NO_OPTIONS = {"configs": {"boot/config-{}": kconfig(move_notify="n")}}
@@ -281,7 +281,7 @@ def test_wrong_bytes_are_no_proof_whatever_is_expected(in_shared_guest, tmp_path
 )
 def test_an_absent_dmabuf_route_skips_its_cases(in_shared_guest, fault, quirk, cause):
     """The guest's kernel lacks the options, so a move to host memory is to be expected."""
-    env = {"LD_PRELOAD": built("tests/libunusual_stack.so"), "QUIRK": quirk}
+    env = with_quirk(quirk)
     done = in_shared_guest(guest(1), "gdr.route", "gdr.write[*dmabuf]", fault=fault, env=env)
     assert done.status == 0 and done.verdict("gdr.write[rocm0,rxe0,dmabuf]") == ("skip", cause)
     [verdict] = done.json["verdicts"]
