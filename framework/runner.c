@@ -106,7 +106,7 @@ static void conclude(struct runner *runner, struct task *task)
     result->settled = true;
     runner->settled++;
     journal_result(result);
-    /* With the verdict on each GPU, which only a whole run holds. */
+    /* Only a record of the whole run holds the GPUs' verdicts, so write one once they are known. */
     if (result->spec->first && !--runner->first_left)
         journal_run(runner->run);
 }

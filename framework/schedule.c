@@ -47,13 +47,17 @@ const char *device_in_common(const struct result *a, const struct result *b)
     return NULL;
 }
 
+static bool uses_no_device(const struct result *result)
+{
+    return !device_in_common(result, result);
+}
+
 static bool is_blocked(const struct schedule *schedule, const struct task *task)
 {
     FOR_EACH(device, inventory.devices)
         if (schedule->in_use[device - inventory.devices.items] && uses(task->result, device))
             return true;
-    return schedule->in_use[inventory.devices.count] &&
-           !device_in_common(task->result, task->result);
+    return schedule->in_use[inventory.devices.count] && uses_no_device(task->result);
 }
 
 static void mark(struct schedule *schedule, const struct task *task, bool in_use)
@@ -63,7 +67,7 @@ static void mark(struct schedule *schedule, const struct task *task, bool in_use
     FOR_EACH(device, inventory.devices)
         if (uses(task->result, device))
             schedule->in_use[device - inventory.devices.items] = in_use;
-    if (!device_in_common(task->result, task->result))
+    if (uses_no_device(task->result))
         schedule->in_use[inventory.devices.count] = in_use;
 }
 

@@ -62,7 +62,7 @@ static void check_findings(const char *id, const char *applies_to)
                                      worst->evidence, *worst->remedy ? "; " : "", worst->remedy);
     observe_text("finding", severity_name(severity));
     if (!fixture_settings.strict && (severity == SEVERITY_WARN || severity == SEVERITY_UNKNOWN))
-        skip(severity == SEVERITY_WARN ? "warning" : "unknown", "%s", words);
+        skip(severity == SEVERITY_WARN ? CAUSE_WARNING : "unknown", "%s", words);
     CHECK_THAT(severity == SEVERITY_OK, "%s", words);
 }
 

@@ -34,30 +34,29 @@ static void become_worker(pid_t supervisor, int output)
     signal(SIGXFSZ, SIG_DFL);
 }
 
-/* The next order often comes sooner than a sleeping process can be woken, so poll for it first. */
-static struct order next_order(int control)
+/* The next job often comes sooner than a sleeping process can be woken, so poll for it first. */
+static size_t next_index(int control)
 {
     enum { LOOKS = 64 };
-    struct order order;
+    size_t index;
     ssize_t got;
     int looks = 0;
     do
-        got = recv(control, &order, sizeof order, looks++ < LOOKS ? MSG_DONTWAIT : 0);
+        got = recv(control, &index, sizeof index, looks++ < LOOKS ? MSG_DONTWAIT : 0);
     while (got < 0 && (errno == EINTR || (errno == EAGAIN && looks <= LOOKS)));
-    if (got != sizeof order)
+    if (got != sizeof index)
         _exit(EXIT_TROUBLE);
-    return order;
+    return index;
 }
 
-static void carry_out(const struct work *work, size_t index, struct record *record)
+static void carry_out(const struct job *job, struct record *record)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    struct job job = work->describe(work->context, index);
-    if (job.prepare)
-        job.prepare(job.cell);
-    execute(&job, record);
+    if (job->prepare)
+        job->prepare(job->cell);
+    execute(job, record);
 }
 
 void serve(const struct work *work, pid_t supervisor, int control, int output,
@@ -65,14 +64,14 @@ void serve(const struct work *work, pid_t supervisor, int control, int output,
 {
     become_worker(supervisor, output);
     for (;;) {
-        struct order order = next_order(control);
-        carry_out(work, order.index, record);
+        struct job job = work->describe(work->context, next_index(control));
+        carry_out(&job, record);
         if (send(control, "", 1, MSG_NOSIGNAL) != 1) {
             fputs("gdrcheck: something closed the worker's socket\n", stderr);
             _exit(EXIT_TROUBLE);
         }
         /* The supervisor kills it too, but may be busy forking the next one. */
-        if (order.afterwards == THEN_DIE)
+        if (job.fresh_process)
             kill(-getpid(), SIGKILL);
     }
 }

@@ -4,12 +4,6 @@
 
 #include "framework/supervisor/worker.h"
 
-/* What the supervisor sends for each job. Packed, so that no stray padding is sent. */
-struct __attribute__((packed)) order {
-    size_t index;
-    enum afterwards afterwards;
-};
-
 /* For a child that was just forked: runs the jobs that come down `control` until it is killed. */
 _Noreturn void serve(const struct work *work, pid_t supervisor, int control, int output,
                      struct record *record);

@@ -177,7 +177,7 @@ static void start_jobs(struct pool *pool)
         int error = worker->process ? 0 : worker_spawn(worker, work, pool->items, pool->count);
         if (!error) {
             announce_start(pool, index);
-            worker_assign(worker, index, &job, job.fresh_process ? THEN_DIE : THEN_WAIT);
+            worker_assign(worker, index, &job);
             pool->wants_spare = job.fresh_process && !job.alone && pool->started < work->count;
         } else if (any_worker(pool)) {
             /* At a limit on processes or descriptors: go on with fewer workers. */

@@ -24,8 +24,8 @@ struct work {
     /* Workers call this too, in their copy of the memory. */
     struct job (*describe)(void *context, size_t index);
     /*
-     * Optional; without them the jobs start in order. The first names a job that can start now, for
-     * a worker whose last one was `previous`, or NO_JOB. The second hears that it is starting.
+     * Optional; without them the jobs start in order. `choose` names a job that can start now, for
+     * a worker whose last one was `previous`, or NO_JOB. `start` hears that it is starting.
      */
     size_t (*choose)(void *context, size_t previous);
     void (*start)(void *context, size_t index);

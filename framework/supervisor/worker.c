@@ -65,10 +65,8 @@ int worker_spawn(struct worker *worker, const struct work *work, const struct wo
     return 0;
 }
 
-void worker_assign(struct worker *worker, size_t index, const struct job *job,
-                   enum afterwards afterwards)
+void worker_assign(struct worker *worker, size_t index, const struct job *job)
 {
-    struct order order = {index, afterwards};
     record_reset(worker->record);
     worker->capture.total = 0;
     worker->has_job = true;
@@ -78,7 +76,7 @@ void worker_assign(struct worker *worker, size_t index, const struct job *job,
     worker->ended = 0;
     worker->due = worker->started + job->timeout;
     /* If it has just died, reaping it will tell. */
-    send(worker->control, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
+    send(worker->control, &index, sizeof index, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void worker_drain(struct worker *worker)

@@ -10,12 +10,9 @@
 /* Why the supervisor sent SIGKILL. */
 enum kill_reason { NOT_KILLED, KILLED_RETIRED, KILLED_TIMEOUT, KILLED_CANCELLED };
 
-/* What a worker does when its job is done. */
-enum afterwards { THEN_WAIT, THEN_DIE };
-
 struct worker {
     pid_t process;         /* 0 while this place is empty */
-    int control;           /* orders go down, a byte comes back for each; -1 once closed */
+    int control;           /* indexes go down, a byte comes back for each; -1 once closed */
     int output;            /* its standard output and error; -1 once closed */
     struct record *record; /* in memory that it shares with the supervisor */
 
@@ -36,8 +33,7 @@ struct worker {
 /* Returns 0 or an errno. The child closes the descriptors of the `count` workers in `all`. */
 int worker_spawn(struct worker *worker, const struct work *work, const struct worker *all,
                  size_t count);
-void worker_assign(struct worker *worker, size_t index, const struct job *job,
-                   enum afterwards afterwards);
+void worker_assign(struct worker *worker, size_t index, const struct job *job);
 /* Reads what it has printed, but only so much, since a case may print for ever. */
 void worker_drain(struct worker *worker);
 /* Reads the control socket. True if the job has finished. */

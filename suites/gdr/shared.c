@@ -28,21 +28,16 @@ static void find_paths(void)
              obstacle ? obstacle : "");
 }
 
-static struct region *host_region(const struct nic *nic, enum role role)
-{
-    struct buffer *buffer = buffer_new(HERE, HOST, MEMORY_PLAIN, LENGTH);
-    prime(HERE, buffer, role);
-    return region_new(HERE, nic, buffer);
-}
-
 /* Each NIC writes, and the next one reads what it wrote. */
 static void check_transfers(struct region **windows, struct link **links, size_t first)
 {
     prime(HERE, windows[first]->buffer, BACKGROUND);
     for (size_t i = first; i < path_count; i++) {
         size_t next = i + 1 < path_count ? i + 1 : first, at = OFFSET + i * LENGTH;
-        struct region *from = host_region(paths[i].nic, PAYLOAD),
-                      *back = host_region(paths[next].nic, BACKGROUND);
+        struct region *from =
+            region_new(HERE, paths[i].nic, source_new(HERE, HOST, MEMORY_PLAIN, LENGTH));
+        struct region *back =
+            region_new(HERE, paths[next].nic, target_new(HERE, HOST, MEMORY_PLAIN, LENGTH));
         CHECK_OK(transfer_verified(HERE, links[i],
                                    (struct transfer){RDMA_WRITE, windows[i], at, from, 0, LENGTH}));
         CHECK_OK(transfer_verified(

@@ -71,7 +71,8 @@ CASE(verbs, on_demand, .claim = "A region that is paged on demand pins nothing a
 
     CHECK_OK(register_address(HERE, to));
     CHECK_INT(pinned_bytes(), ==, before);
-    /* Soft-RoCE gets only this one right, and its known defect must not excuse both. */
+    /* Soft-RoCE's known defect spares one packet at the start of a page, so it cannot excuse this.
+     */
     check_part_lands(to, 0, ONE_PACKET);
     check_write_lands(to);
 }

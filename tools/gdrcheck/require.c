@@ -4,13 +4,14 @@
 #include <string.h>
 
 #include "fixtures/gdr/pairs.h"
+#include "fixtures/node/rdma.h"
 #include "framework/fixture.h"
 #include "framework/inventory.h"
 #include "framework/registry.h"
 #include "framework/runner.h"
 #include "tools/gdrcheck/values.h"
 
-enum { MOST_DEVICES = 4096, MOST_GBIT = 100000, LARGEST_MTU = 4096 };
+enum { MOST_DEVICES = 4096, MOST_GBIT = 100000 };
 
 static const char *const names[REQUIREMENT_COUNT + 1] = {
     [REQUIRE_GPU] = "gpu", [REQUIRE_NIC] = "nic",       [REQUIRE_MANAGED] = "managed",
@@ -296,17 +297,15 @@ struct requirement_answer judge_requirement(const struct node *node, const struc
                                             enum requirement which, unsigned count)
 {
     const char *problem = unmet(node, run, which, count);
-    /* The evidence may just not have been reached. */
-    if (problem)
-        return (struct requirement_answer){run && !run->complete ? MAYBE : NO, problem};
-    if (is_of_ports(which)) {
-        struct requirement_answer answer = judge_ports(node, run, which, count);
-        answer.met = answer.met == NO && run && !run->complete ? MAYBE : answer.met;
-        return answer;
-    }
-    if (!run && which != REQUIRE_GPU && which != REQUIRE_NIC)
-        return (struct requirement_answer){MAYBE, "the files do not rule it out"};
-    return (struct requirement_answer){YES, NULL};
+    struct requirement_answer answer = {problem ? NO : YES, problem};
+    if (!problem && is_of_ports(which))
+        answer = judge_ports(node, run, which, count);
+    else if (!problem && !run && which != REQUIRE_GPU && which != REQUIRE_NIC)
+        answer = (struct requirement_answer){MAYBE, "the files do not rule it out"};
+    /* An incomplete run may not have reached the evidence. */
+    if (answer.met == NO && run && !run->complete)
+        answer.met = MAYBE;
+    return answer;
 }
 
 void requirements_judge(const struct requirements *requirements, struct run *run)

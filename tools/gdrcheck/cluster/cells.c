@@ -89,7 +89,7 @@ static int start_worker(struct server *server)
     if (error)
         close(server->channel[SERVER_END]);
     else
-        worker_assign(&server->worker, 0, &job, THEN_DIE);
+        worker_assign(&server->worker, 0, &job);
     return error;
 }
 

@@ -13,7 +13,7 @@
 #include "tools/gdrcheck/cluster/payloads.h"
 #include "tools/gdrcheck/cluster/session.h"
 
-enum { TICK_MS = 100, DEFAULT_FANOUT = 128, STREAMS = 3, SPARE_DESCRIPTORS = 32 };
+enum { TICK_MS = 100, DEFAULT_FANOUT = 128, SPARE_DESCRIPTORS = 32 };
 
 #define SIGNAL_EVENT UINT64_MAX
 
@@ -48,12 +48,6 @@ static size_t fit_descriptors(const struct session *session, size_t fanout)
     return limit.rlim_cur < STREAMS + SPARE_DESCRIPTORS
                ? 1
                : (limit.rlim_cur - SPARE_DESCRIPTORS) / STREAMS;
-}
-
-static size_t count_busy(const struct session *session)
-{
-    return session->in_stage[PEER_LAUNCHED] + session->in_stage[PEER_RUNNING] +
-           session->in_stage[PEER_LEAVING];
 }
 
 static void reap_launchers(struct session *session)

@@ -35,8 +35,8 @@ static void watch(const struct session *session, const struct peer *peer, int st
 {
     /* An input is reported only when it gains room, since it has room nearly always. */
     struct epoll_event event = {.events = stream == STDIN_FILENO ? EPOLLOUT | EPOLLET : EPOLLIN,
-                                .data.u64 =
-                                    3 * (uint64_t)(peer - session->peers.items) + (uint64_t)stream};
+                                .data.u64 = STREAMS * (uint64_t)(peer - session->peers.items) +
+                                            (uint64_t)stream};
     if (epoll_ctl(session->epoll, EPOLL_CTL_ADD, peer->launched.streams[stream], &event) < 0)
         exit_on(format_text("cannot watch the launcher of %s: %s", peer->name, strerror(errno)));
 }
@@ -96,12 +96,17 @@ void peer_give_up(struct session *session, struct peer *peer, char *why)
     signal_launcher(peer, SIGTERM);
 }
 
+size_t count_busy(const struct session *session)
+{
+    return session->in_stage[PEER_LAUNCHED] + session->in_stage[PEER_RUNNING] +
+           session->in_stage[PEER_LEAVING];
+}
+
 bool peer_launch(struct session *session, struct peer *peer)
 {
     int error = launch(&session->launcher, peer->name, &peer->launched);
-    size_t will_end = session->in_stage[PEER_LAUNCHED] + session->in_stage[PEER_RUNNING] +
-                      session->in_stage[PEER_LEAVING];
-    if ((error == EAGAIN || error == EMFILE || error == ENFILE) && will_end && !session->fabric)
+    if ((error == EAGAIN || error == EMFILE || error == ENFILE) && count_busy(session) &&
+        !session->fabric)
         return false;
 
     peer->status = -1;

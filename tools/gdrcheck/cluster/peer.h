@@ -7,6 +7,8 @@
 #include "tools/gdrcheck/cluster/folder.h"
 #include "tools/gdrcheck/cluster/launch.h"
 
+enum { STREAMS = 3 }; /* of a launcher: standard input, output and error */
+
 enum peer_stage {
     PEER_QUEUED,
     PEER_LAUNCHED,
@@ -60,6 +62,8 @@ double session_grace(const struct session *session);
 
 /* Returns false, and does nothing, if only the end of another launcher can make room for it. */
 bool peer_launch(struct session *session, struct peer *peer);
+/* How many peers have a launcher that will end by itself. */
+size_t count_busy(const struct session *session);
 void peer_send(struct peer *peer, enum message_kind kind, const char *text);
 /* Its stream can be read or written. */
 void peer_tend_stream(struct session *session, struct peer *peer, int stream);

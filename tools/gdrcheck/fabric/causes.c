@@ -1,8 +1,9 @@
 #include "tools/gdrcheck/fabric/causes.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "fixtures/node/addresses.h"
 
 static const struct {
     const char *cause, *remedy;
@@ -113,10 +114,17 @@ static char *with_detail(const char *finding, char *detail)
 
 /* Addresses */
 
+static struct in6_addr address_of(const struct card *card)
+{
+    struct in6_addr address;
+    memcpy(&address, card->address.gid.raw, sizeof address);
+    return address;
+}
+
 static bool is_ipv4(const struct card *card)
 {
-    static const uint8_t mapped[12] = {[10] = 0xff, 0xff};
-    return !memcmp(card->address.gid.raw, mapped, sizeof mapped);
+    struct in6_addr address = address_of(card);
+    return IN6_IS_ADDR_V4MAPPED(&address);
 }
 
 static bool is_routable(const struct card *card)
@@ -129,20 +137,15 @@ static bool is_routable(const struct card *card)
 
 static bool goes_through_router(const struct card *own, const struct card *other)
 {
-    for (unsigned bit = 0; bit < own->prefix_length && bit < 128; bit++)
-        if ((own->address.gid.raw[bit / 8] ^ other->address.gid.raw[bit / 8]) & 0x80 >> bit % 8)
-            return true;
-    return false;
+    unsigned common = common_bits(address_of(own), address_of(other));
+    return common < ADDRESS_BITS && common < own->prefix_length;
 }
 
 static void append_address(char **text, const struct card *card)
 {
-    char address[INET6_ADDRSTRLEN];
-    const uint8_t *gid = card->address.gid.raw;
-    inet_ntop(is_ipv4(card) ? AF_INET : AF_INET6, is_ipv4(card) ? gid + 12 : gid, address,
-              sizeof address);
     if (card->address.roce_version)
-        append_text(text, "%s, RoCE v%d", address, card->address.roce_version);
+        append_text(text, "%s, RoCE v%d", address_in_words(address_of(card)),
+                    card->address.roce_version);
     else
         append_text(text, "LID %d, partition %#x", card->address.lid, card->address.partition);
 }

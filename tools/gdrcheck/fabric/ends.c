@@ -5,7 +5,7 @@
 #include "framework/inventory.h"
 #include "tools/gdrcheck/fabric/node.h"
 
-json_t *with_verdict(json_t *answer, bool skip, const char *cause, const char *message)
+json_t *with_ruling(json_t *answer, bool skip, const char *cause, const char *message)
 {
     answer = answer ? answer : json_object();
     json_object_set_new(answer, "skip", json_boolean(skip));
@@ -90,7 +90,7 @@ json_t *list_own_ends(void)
     FOR_EACH_NAME(class, ALL("gpu", "nic")) {
         const struct reason *absence = inventory_absence(*class);
         if (absence && !json_array_size(ends) && !has_selected(*class))
-            return with_verdict(answer, true, absence->cause, absence->message);
+            return with_ruling(answer, true, absence->cause, absence->message);
     }
     return answer;
 }
@@ -104,27 +104,27 @@ static json_t *judge_nic(const char *name)
         FOR_EACH(other, this_node()->others)
             nic = same(other->name, name) ? other : nic;
         bool is_closed = nic && nic->state == DEVICE_FORBIDDEN;
-        return with_verdict(
+        return with_ruling(
             NULL, is_closed, "no-nic",
             scratch_text(HERE, "%s cannot be used: %s", name,
                          nic && nic->reason ? nic->reason : "libibverbs does not list it"));
     }
     const struct reason *unmet = &answer->unmet;
     if (same(unmet->cause, "port-down"))
-        return with_verdict(NULL, false, "no-link", unmet->message);
+        return with_ruling(NULL, false, "no-link", unmet->message);
     /* A port that cannot loop back may still reach other nodes. */
     if (same(unmet->cause, "no-gid"))
         return choose_gid_for(this_nic(HERE), GID_ROUTED, &(union ibv_gid){0}) < 0
-                   ? with_verdict(NULL, false, "no-route", unmet->message)
+                   ? with_ruling(NULL, false, "no-route", unmet->message)
                    : NULL;
-    return unmet->cause ? with_verdict(NULL, true, unmet->cause, unmet->message) : NULL;
+    return unmet->cause ? with_ruling(NULL, true, unmet->cause, unmet->message) : NULL;
 }
 
 json_t *prepare_end(void)
 {
-    json_t *verdict = judge_nic(axis_value("nic"));
-    if (verdict)
-        return verdict;
+    json_t *ruling = judge_nic(axis_value("nic"));
+    if (ruling)
+        return ruling;
     struct path path = {this_device(HERE), this_nic(HERE), 0};
     const char *obstacles = "";
     int routes = 0, unplaced = 0;
@@ -138,7 +138,7 @@ json_t *prepare_end(void)
             routes |= 1 << path.route;
     }
     if (!routes)
-        return with_verdict(NULL, false, "gpu-path",
-                            scratch_text(HERE, "the NIC cannot register GPU memory%s", obstacles));
+        return with_ruling(NULL, false, "gpu-path",
+                           scratch_text(HERE, "the NIC cannot register GPU memory%s", obstacles));
     return json_pack("{sisi}", "routes", routes, "unplaced", unplaced);
 }

@@ -48,7 +48,7 @@ static inline bool was_held(const struct trial *trial)
  */
 void run_round(struct fabric *fabric, struct trial *trials, size_t count);
 bool trial_counts(const struct trial *trial);
-/* The same for a trial from host memory for each meeting. The caller frees them. */
+/* Runs one round with a trial from host memory for each meeting. The caller frees the trials. */
 struct trial *run_from_host(struct fabric *fabric, const struct meeting *meetings, size_t count,
                             enum depth depth, enum gid_scope scope);
 

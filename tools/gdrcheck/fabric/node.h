@@ -8,8 +8,8 @@
 json_t *list_own_ends(void);
 json_t *prepare_end(void);
 
-/* Adds a verdict to an answer, or to a new one if that is NULL. */
-json_t *with_verdict(json_t *answer, bool skip, const char *cause, const char *message);
+/* Adds a ruling to an answer, or to a new one if that is NULL. */
+json_t *with_ruling(json_t *answer, bool skip, const char *cause, const char *message);
 
 /* The sum of the port's counters that rise when a packet is lost, whatever its driver calls them.
  */

@@ -26,7 +26,7 @@ struct end {
     unsigned rail;
     struct end *port; /* the first end with the same NIC */
 
-    bool withdrawn; /* it has a verdict of its own, or its node is lost */
+    bool withdrawn; /* it has a ruling of its own, or its node is lost */
     ARRAY(struct encounter) history;
     int best; /* of its scores */
 };

@@ -8,9 +8,9 @@
 
 /* A request is {"step": N, ...}. From OPEN on, these are the steps of a trial, in order. */
 enum step {
-    LIST_ENDS, /* of the node: "ends" and "spares", each [{gpu, nic, pci}]; or a verdict */
-    PREPARE,   /* of an end: {"routes": bits, "unplaced": bits}, or a verdict */
-    OPEN,      /* takes a struct order, and gives a struct card or a verdict */
+    LIST_ENDS, /* of the node: "ends" and "spares", each [{gpu, nic, pci}]; or a ruling */
+    PREPARE,   /* of an end: {"routes": bits, "unplaced": bits}, or a ruling */
+    OPEN,      /* takes a struct order, and gives a struct card or a ruling */
     CONNECT,   /* takes the partner's card. This step and the rest give a struct progress. */
     WRITE,
     READ,

@@ -10,11 +10,6 @@ struct ends {
     ARRAY(const struct end *) list;
 };
 
-static void add_text(struct result *result, const char *key, const char *value)
-{
-    PUSH(result->observed, (struct observation){copy_text(key), copy_text(value), false});
-}
-
 static void add_number(struct result *result, const char *key, intmax_t value)
 {
     PUSH(result->observed, (struct observation){copy_text(key), format_text("%jd", value), true});
@@ -118,7 +113,7 @@ static void settle_with_cause(const struct fabric *fabric, struct result *result
         was_held(&record->from_host) && trial != &record->wrong_bytes ? &record->from_host : NULL;
     struct named_cause named = name_cause(&evidence);
     if (either)
-        add_text(result, "blame", "either");
+        result_note(result, "blame", "either");
     append_text(&opening, "%s; %s", either ? ", and either end may be at fault" : "",
                 named.finding);
     settle(result, STATUS_FAIL, named.cause, opening);
@@ -139,8 +134,8 @@ static void pass_transfer(const struct fabric *fabric, struct result *result, co
     char *routes = NULL;
     for (enum route route = 0; route < ROUTE_COUNT; route++)
         if (record->verified & 1U << route) {
-            add_text(result, route_name(route),
-                     record->unplaced & 1U << route ? "unproven" : "works");
+            result_note(result, route_name(route),
+                        record->unplaced & 1U << route ? "unproven" : "works");
             append_item(&routes, " and ", route_name(route));
         }
     add_number(result, "mtu", mtu_bytes(record->fastest.sides[0].card.address.mtu));
@@ -233,7 +228,7 @@ static const char *add_reach(const struct fabric *fabric, struct result *result,
                  record->evidence.other_rail == rail))
                 append_text(&reached, "%s%u", reached ? "," : "", rail);
         }
-        add_text(result, key, reached ? reached : "none");
+        result_note(result, key, reached ? reached : "none");
         free(reached);
         free(key);
     }
@@ -242,7 +237,7 @@ static const char *add_reach(const struct fabric *fabric, struct result *result,
                         : across[REACHED] || fabric->tournament.rails == 1 ? "all"
                                                                            : "unknown";
     add_number(result, "rails", (intmax_t)ports);
-    add_text(result, "reach", reach);
+    result_note(result, "reach", reach);
     return reach;
 }
 

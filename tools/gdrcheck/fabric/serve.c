@@ -103,7 +103,7 @@ static json_t *open_trial(const json_t *request)
     struct nic *nic = here.nic;
     MUST(nic_use_port(nic, nic->port));
     if (nic->port_attributes.state != IBV_PORT_ACTIVE)
-        return with_verdict(
+        return with_ruling(
             NULL, false, "no-link",
             scratch_text(HERE, "the port of %s went down during the test", nic->name));
 
@@ -122,8 +122,8 @@ static json_t *open_trial(const json_t *request)
     must_have_memlock(HERE, endpoint_create(HERE, nic, &here.link.requester), QUEUE_MEMORY);
     struct endpoint *endpoint = here.link.requester;
     if (!endpoint_choose_address(endpoint, here.order.scope))
-        return with_verdict(NULL, false, "no-route",
-                            scratch_text(HERE, "%s has lost its GID", nic->name));
+        return with_ruling(NULL, false, "no-route",
+                           scratch_text(HERE, "%s has lost its GID", nic->name));
     endpoint->impatient = here.order.depth == PROBE_ONLY;
     /* Separate InfiniBand subnets reuse LIDs, so a probe can come to a stranger's queue pair. */
     endpoint->address.first_psn = hash_text(here.order.seed, nic->name) & PSN_MASK;
@@ -273,6 +273,6 @@ json_t *fabric_serve(const struct run *run, const json_t *request)
     json_t *progress = pack_fields(progress_fields, &here.progress);
     if (!answer.code)
         return progress;
-    return with_verdict(progress, false, CAUSE_CHECK,
-                        scratch_text(HERE, "%s gave %s", answer.call, answer.name(answer.code)));
+    return with_ruling(progress, false, CAUSE_CHECK,
+                       scratch_text(HERE, "%s gave %s", answer.call, answer.name(answer.code)));
 }

@@ -16,7 +16,7 @@ void ruling_free(struct ruling *ruling)
     *ruling = (struct ruling){0};
 }
 
-struct ruling ruling_in(const json_t *answer)
+static struct ruling ruling_in(const json_t *answer)
 {
     const char *cause = json_string_value(json_object_get(answer, "cause"));
     const char *message = json_string_value(json_object_get(answer, "message"));

@@ -46,9 +46,8 @@ void trial_free(struct trial *trial);
 
 /* A request to the process of an end. It takes over `body`, which may be NULL. */
 struct request request_to(const struct end *end, enum step step, json_t *body);
-/* From a request that ended without an answer, or from an answer that holds a verdict. */
+/* From a request that ended without an answer, or from an answer that holds a ruling. */
 struct ruling ruling_of_request(const struct request *request);
-struct ruling ruling_in(const json_t *answer);
 /* Takes over the message. */
 struct ruling ruling_new(enum status status, const char *cause, char *message);
 void ruling_free(struct ruling *ruling);

@@ -13,7 +13,7 @@ bool is_failure(const struct result *result)
 
 bool is_warning(const struct result *result)
 {
-    return result->status == STATUS_SKIP && same(result->cause, "warning");
+    return result->status == STATUS_SKIP && same(result->cause, CAUSE_WARNING);
 }
 
 bool is_unproven_link(const struct result *result)

@@ -152,7 +152,7 @@ static void plan(struct options *options, struct run *run, bool inventory_is_who
     examine(options, run);
 
     plan_cases(run, &options->selection);
-    /* These results come from no case, and a pattern for them leaves out the node's own. */
+    /* No case gives the fabric's results, so their patterns are marked as matched here. */
     FOR_EACH_NAME(id, ALL("fabric.transfer", "fabric.bandwidth", "fabric.rails"))
         if (options->fabric)
             selection_includes(&options->selection, "fabric", *id);

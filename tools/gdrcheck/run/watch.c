@@ -13,7 +13,8 @@ static const double longest_read = 0.1, longest_last_read = 5;
 
 static struct {
     ARRAY(struct result *) running;
-    char *summary, *lines; /* of the first of the gravest faults, and of the first ones in order */
+    char *summary; /* the first grave fault, else the first fault */
+    char *lines;   /* the first MOST_LINES faults */
     bool is_grave;
     size_t count;
 } watch;

@@ -54,13 +54,16 @@ void give_each_gpu_a_worker(struct run_settings *settings)
             return;
         gpus += gpu->seen;
     }
-    if (gpus < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0 || usable_cpus() < 2)
+    if (gpus < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    size_t cpus = usable_cpus();
+    if (cpus < 2)
         return;
 
     near_gpu = kept(allocate(node->gpus.count * sizeof *near_gpu));
     FOR_EACH(gpu, node->gpus)
         near_gpu[gpu - node->gpus.items] = cpus_near(gpu->pci);
-    settings->jobs = (unsigned)(gpus < usable_cpus() ? gpus : usable_cpus());
+    settings->jobs = (unsigned)(gpus < cpus ? gpus : cpus);
     settings->exclusive = true;
     settings->prepare = move_near_gpu;
 }

@@ -12,7 +12,7 @@
 
 #define MAC_FORMAT "02:00:00:00:%02x:%02x" /* the rail, and the node from 1 */
 
-/* The ports count through the rails of the first node, then of the second. The last is struck. */
+/* Ports are numbered by node and then by rail. A fault strikes the last port. */
 struct network {
     int nodes, rails;
     enum fault fault;

@@ -19,7 +19,8 @@ static const struct {
     {CAUSE_EXIT, NULL, "A library ended the process; its output may say why. " REPEAT},
     {CAUSE_BROKEN, NULL, "Repair the installation or the device that the message names."},
     {CAUSE_CHECK, "node", "The message ends with the fix. gdrcheck doctor shows all the evidence."},
-    {"warning", "node", "The message ends with the fix. --strict makes a warning fail the node."},
+    {CAUSE_WARNING, "node",
+     "The message ends with the fix. --strict makes a warning fail the node."},
     {CAUSE_CHECK, "gdr",
      "Keep GPU-direct jobs off this GPU and NIC. Run gdrcheck doctor on the node: it checks the "
      "routes, ACS, the IOMMU and the BAR, and gives each fix."},
