@@ -137,6 +137,14 @@ def test_a_flood_does_not_hide_the_fault_after_it(logging, line, count):
     assert done.verdict("harness.kernel_log") == ("fail", "kernel-log")
 
 
+def test_a_fault_during_discovery_is_blamed_on_no_case(tmp_path):
+    Node().build(tmp_path / "node").write("dev/kmsg", "")
+    env = {"NODE_ROOT": tmp_path / "node", "KERNEL_SAYS_IN_DISCOVERY": FAULT}
+    done = run_reporting(tmp_path, built("tests/gdrcheck-rooted"), "logged.quiet", env=env)
+    assert done.results["harness.kernel_log"]["message"].endswith(f" between cases: {FAULT}")
+    assert not done.results["logged.quiet"]["message"]
+
+
 def test_an_unreadable_log_is_said_to_be_so(tmp_path):
     Node().build(tmp_path / "node")
     env = {"NODE_ROOT": tmp_path / "node"}

@@ -22,16 +22,28 @@ __attribute__((constructor)) static void take_root(void)
 
 SUITE(logged, .order = 100, .only_when_named = true);
 
-CASE(logged, noisy, .claim = "The kernel logs $KERNEL_SAYS.")
+static void log_as_kernel(const char *message)
 {
     FILE *log = fopen(scratch_text(HERE, "%s/dev/kmsg", node_root()), "ae");
     if (!log)
         broken_at(HERE, "the node has no log");
-    fprintf(log, "3,2,2,-;%s\n SUBSYSTEM=pci\n", getenv("KERNEL_SAYS"));
+    fprintf(log, "3,2,2,-;%s\n SUBSYSTEM=pci\n", message);
     CHECK_OK(ERRNO_IF(fclose(log)));
 }
 
-CASE(logged, quiet, .claim = "The kernel logs nothing.")
+PROBE(logged, "logged")
+{
+    const char *message = getenv("KERNEL_SAYS_IN_DISCOVERY");
+    if (message)
+        log_as_kernel(message);
+}
+
+CASE(logged, noisy, .claim = "The kernel logs $KERNEL_SAYS.")
+{
+    log_as_kernel(getenv("KERNEL_SAYS"));
+}
+
+CASE(logged, quiet, .claim = "The kernel logs nothing.", .surveys = ALL("logged"))
 {
     CHECK(true);
 }

@@ -15,7 +15,7 @@ static struct {
     ARRAY(struct result *) running;
     char *summary; /* the first grave fault, else the first fault */
     char *lines;   /* the first MOST_LINES faults */
-    bool is_grave;
+    bool is_grave, has_begun;
     size_t count;
 } watch;
 
@@ -46,9 +46,10 @@ static void read_log(const char *otherwise, double seconds)
 
 static void on_change(struct result *result, bool is_running)
 {
-    /* With none running, whatever has come belongs to no case; and it costs a call to ask. */
-    if (!is_running || watch.running.count || result->cell.count)
+    /* For speed, a case without axes skips this read if the log was read as the last case ended. */
+    if (!watch.has_begun || !is_running || watch.running.count || result->cell.count)
         read_log("between cases", longest_read);
+    watch.has_begun = true;
     if (is_running)
         PUSH(watch.running, result);
     for (size_t i = 0; !is_running && i < watch.running.count; i++)
