@@ -90,6 +90,14 @@ static void add_words(struct words *words, const struct bytes *packed)
         PUSH(*words, packed->data + at);
 }
 
+static void after_cases(const struct options *options, struct run *run)
+{
+    if (options->fabric)
+        serve_requests(options, run);
+    /* Only the report is left to write, and the agent's SIGTERM may still be on its way. */
+    signal(SIGTERM, SIG_IGN);
+}
+
 /* A wrapper on the node may have added words of its own, which come last. */
 static _Noreturn void run_here(char **argv, const struct bytes *arguments,
                                const struct bytes *expectations)
@@ -107,8 +115,7 @@ static _Noreturn void run_here(char **argv, const struct bytes *arguments,
     for (size_t at = 0; at + 3 <= lines.count; at += 3)
         PUSH(options.settings.expectations.list,
              (struct expectation){lines.items[at], lines.items[at + 1], lines.items[at + 2]});
-    if (options.fabric)
-        options.after_cases = serve_requests;
+    options.after_cases = after_cases;
     exit(run_command(&options));
 }
 
