@@ -42,6 +42,7 @@ def test_the_man_page_of_the_slurm_command_has_its_options():
     usage = run("tools/cluster/gdrcheck-slurm", "--help").stdout
     offered = set(re.findall(r"^  (--[a-z-]+)", usage, re.M))
     assert {"--output", "--fanout"} <= entries_of("gdrcheck-slurm") <= offered
+    assert offered <= entries_of("gdrcheck-slurm") | entries_of("gdrcheck")
 
 
 def test_the_man_page_has_every_command():

@@ -30,6 +30,16 @@ HEALTHY_SKIPS = {
     "gdr.seam[rocm0,rxe0,peermem]",
 }
 
+# Without their fault these meet a known defect of the default ROCm.
+HEALTHY_XFAILS = {
+    "dmabuf.range_handle[rocm0]",
+    "dmabuf.range_shared_block[rocm0]",
+    "dmabuf.range_two_handles[rocm0]",
+    "gdr.range_interior[rocm0,rxe0,dmabuf]",
+    "gdr.range_seam[rocm0,rxe0,dmabuf]",
+    "gdr.range_shared_block[rocm0,rxe0,dmabuf]",
+}
+
 
 @dataclass
 class Row:
@@ -104,6 +114,7 @@ def assert_caught(row, status, results):
 def assert_healthy(done):
     assert done.status == 0, done.problems
     assert {id for id, status in done.statuses.items() if status == "skip"} <= HEALTHY_SKIPS
+    assert {id for id, status in done.statuses.items() if status == "xfail"} <= HEALTHY_XFAILS
 
 
 @pytest.mark.sim
