@@ -10,7 +10,8 @@
 
 enum { MOST_JOBS = 256, MOST_FANOUT = 999999, MOST_ROUNDS = 1000000, LONGEST_NODE_NAME = 255 };
 
-static const char *const format_names[FORMAT_COUNT + 1] = {"text", "tap", "junit", "json"};
+static const char *const format_names[FORMAT_COUNT + 1] = {"text", "tap", "junit", "json",
+                                                           "prometheus"};
 
 /* Each takes an option's value, and returns what is wrong with it or NULL. */
 
@@ -60,6 +61,13 @@ static char *set_no_labels(struct options *options, const char *value)
 {
     (void)value;
     options->no_labels = true;
+    return NULL;
+}
+
+static char *set_fold(struct options *options, const char *value)
+{
+    (void)value;
+    options->fold = true;
     return NULL;
 }
 
@@ -206,6 +214,12 @@ static char *set_fail_on(struct options *options, const char *value)
     return NULL;
 }
 
+static char *set_gate(struct options *options, const char *value)
+{
+    options->only_regressions_fail = same(value, "regression");
+    return parse_choice(value, ALL("difference", "regression"), &(size_t){0});
+}
+
 static char *set_strict(struct options *options, const char *value)
 {
     (void)value;
@@ -289,10 +303,10 @@ static char *show_help(struct options *options, const char *value)
 
 const struct option known_options[] = {
     {"exclude", "PATTERN", set_exclude, RUN | LIST, false, "leave these out; repeatable"},
-    {"format", "FORMAT", set_format, RUN | LIST | DOCTOR, false,
-     "text or json on standard output; for a run also tap or junit"},
+    {"format", "FORMAT", set_format, RUN | LIST | DOCTOR | COMPARE, false,
+     "text or json; for a run and doctor also prometheus; for a run also tap or junit"},
     {"tap", "FILE", set_tap, RUN | REPORT, false, "write TAP 13; in a run, %h is the node's name"},
-    {"junit", "FILE", set_junit, RUN | REPORT, false, "write JUnit XML"},
+    {"junit", "FILE", set_junit, RUN | REPORT | COMPARE, false, "write JUnit XML"},
     {"json", "FILE", set_json, RUN, false, "write JSON"},
     {"node", "NAME", set_node, RUN | DOCTOR, false,
      "default: Slurm's name for it, else the host name"},
@@ -309,6 +323,7 @@ const struct option known_options[] = {
     {"strict", NULL, set_strict, RUN | DOCTOR, true,
      "fail on any finding but ok, in doctor and the node suite"},
     {"fail-on", "ID,...", set_fail_on, DOCTOR, false, "make the warnings of these findings fail"},
+    {"fail-on", "WHAT", set_gate, COMPARE, false, "any difference (default), or only a regression"},
     {"expect", "FILE", set_expect, RUN | DOCTOR, false,
      "failures or findings to accept, as lines of PATTERN REASON"},
     {"no-known-defects", NULL, set_no_known_defects, RUN, true,
@@ -330,6 +345,8 @@ const struct option known_options[] = {
     {"verbose", NULL, set_verbose, DOCTOR, false,
      "also show every pair, each library and all that is in order"},
     {"html", "FILE", set_html, REPORT, false, "write one self-contained page"},
+    {"fold", NULL, set_fold, REPORT | CLUSTER, false,
+     "in JUnit keep every failure, and fold the other results by case"},
     {"no-labels", NULL, set_no_labels, REPORT, false,
      "leave the node out of the names in TAP and JUnit"},
     {"hosts", "LIST", set_hosts, CLUSTER, false,
@@ -354,13 +371,18 @@ const struct option known_options[] = {
 };
 
 /* Not getopt_long: it accepts abbreviations, which a later option would break. */
-const struct option *find_option(const char *word)
+const struct option *find_option(const char *word, enum command command)
 {
     size_t length = strcspn(word, "=");
+    bool is_known = false;
     for (const struct option *option = known_options; option->name; option++)
         if (starts_with(word, "--") && length == strlen(option->name) + 2 &&
-            starts_with(word + 2, option->name))
-            return option;
-    exit_on(format_text("unknown option %.*s; see gdrcheck --help", (int)length, word));
+            starts_with(word + 2, option->name)) {
+            if (option->commands & command)
+                return option;
+            is_known = true;
+        }
+    exit_on(is_known ? format_text("%.*s is not an option of this command", (int)length, word)
+                     : format_text("unknown option %.*s; see gdrcheck --help", (int)length, word));
     return NULL;
 }

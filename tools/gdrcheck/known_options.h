@@ -15,7 +15,7 @@ struct option {
 /* The list ends with one that has no name. */
 extern const struct option known_options[];
 
-/* Takes --name or --name=value. Exits if there is no such option. */
-const struct option *find_option(const char *word);
+/* Takes --name or --name=value. Exits if the command has no such option. */
+const struct option *find_option(const char *word, enum command command);
 
 #endif

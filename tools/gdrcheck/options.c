@@ -15,10 +15,8 @@
 /* Returns the next word to read. */
 static char **take_option(struct options *options, enum command command, char **word)
 {
-    const struct option *option = find_option(same(*word, "-h") ? "--help" : *word);
+    const struct option *option = find_option(same(*word, "-h") ? "--help" : *word, command);
     const char *equals = strchr(*word, '='), *value = equals ? equals + 1 : NULL;
-    if (!(option->commands & command))
-        exit_on(format_text("--%s is not an option of this command", option->name));
     if (!option->value && value)
         exit_on(format_text("--%s takes no value", option->name));
     if (option->value && !value && word[1] && !starts_with(word[1], "--"))

@@ -10,7 +10,7 @@
 /* What gdrcheck cluster starts on a node. It is not for people, so no help lists it. */
 #define SERVE_OPTION "--serve"
 
-enum format { FORMAT_TEXT, FORMAT_TAP, FORMAT_JUNIT, FORMAT_JSON, FORMAT_COUNT };
+enum format { FORMAT_TEXT, FORMAT_TAP, FORMAT_JUNIT, FORMAT_JSON, FORMAT_PROMETHEUS, FORMAT_COUNT };
 
 /* As bits, so that an option can belong to several. */
 enum command {
@@ -27,7 +27,7 @@ enum command {
 struct options {
     char **argv;
     enum command command;
-    bool command_is_named, node_is_named, no_labels, fabric;
+    bool command_is_named, node_is_named, no_labels, fold, fabric, only_regressions_fail;
     struct selection selection;
     enum format format;
     const char *report_paths[FORMAT_COUNT], *html_path;

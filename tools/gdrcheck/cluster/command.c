@@ -19,7 +19,7 @@ enum { DEFAULT_DEADLINE_S = 900 };
 static const char *const one_node_options[] = {"format", "tap",         "junit", "json",
                                                "node",   "skip-status", NULL};
 static const char *const conductor_options[] = {"hosts",    "launch", "output", "fanout",
-                                                "gdrcheck", "expect", NULL};
+                                                "gdrcheck", "expect", "fold",   NULL};
 
 static void add_word(struct bytes *words, const char *word)
 {
@@ -35,7 +35,8 @@ static void pack_arguments(struct session *session, const struct options *option
     bool only_patterns = false;
     for (char **word = options->argv + 2, **next; *word; word = next) {
         only_patterns |= same(*word, "--");
-        const struct option *option = !only_patterns && **word == '-' ? find_option(*word) : NULL;
+        const struct option *option =
+            !only_patterns && **word == '-' ? find_option(*word, options->command) : NULL;
         next = word + (option && option->value && !strchr(*word, '=') ? 2 : 1);
         if (option && has_name(one_node_options, option->name))
             exit_on(format_text("--%s makes no sense for many nodes", option->name));
