@@ -199,7 +199,7 @@ def test_text_from_files_stays_text(tmp_path):
     "words, cause",
     [
         (["doctor", "gdr"], "takes no argument"),
-        (["doctor", "--format", "tap"], "text or json"),
+        (["doctor", "--format", "tap"], "text, json or prometheus"),
         (["doctor", "--jobs", "2"], "not an option of this command"),
         (["doctor", "--sysroot", "/none"], "No such file"),
         (["doctor", "--sysroot", "GNUmakefile"], "Not a directory"),

@@ -32,6 +32,7 @@ static const struct rules {
     [AS_JSON_STRING] = {"\\\\",
                         true,
                         {['\n'] = "\\n", ['\t'] = "\\t", ['"'] = "\\\"", ['\\'] = "\\\\"}},
+    [AS_PROMETHEUS_LABEL] = {"\\\\", false, {['\n'] = "\\n", ['"'] = "\\\"", ['\\'] = "\\\\"}},
 };
 
 /* The length of the UTF-8 character at `text`, or 0 if it is not valid. */

@@ -10,7 +10,8 @@ enum dialect {
     AS_YAML_STRING,   /* between double quotes */
     AS_XML_ATTRIBUTE, /* between double quotes */
     AS_XML_TEXT,
-    AS_JSON_STRING, /* between double quotes */
+    AS_JSON_STRING,      /* between double quotes */
+    AS_PROMETHEUS_LABEL, /* between double quotes */
 };
 
 /*

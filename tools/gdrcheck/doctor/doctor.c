@@ -14,6 +14,7 @@
 #include "tools/gdrcheck/doctor/live.h"
 #include "tools/gdrcheck/doctor/policy.h"
 #include "tools/gdrcheck/doctor/report.h"
+#include "tools/gdrcheck/prometheus.h"
 
 /* Where a capture says that it is of a simulated node. */
 #define SIMULATION_NOTE "/simulated"
@@ -23,8 +24,8 @@ static void check_usage(const struct options *options)
     if (options->selection.wanted.count)
         exit_on(format_text("doctor takes no argument such as \"%s\"; see gdrcheck doctor --help",
                             options->selection.wanted.items[0].pattern));
-    if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
-        exit_on(copy_text("doctor prints text or json"));
+    if (options->format == FORMAT_TAP || options->format == FORMAT_JUNIT)
+        exit_on(copy_text("doctor prints text, json or prometheus"));
     if (!options->kconfig)
         return;
     bool about_devices = options->sysroot || options->gpus || options->nics;
@@ -89,6 +90,27 @@ static void judge_devices(struct diagnosis *diagnosis, struct options *options)
     judge_requirements(diagnosis, &options->requirements);
 }
 
+static int exit_status(const struct options *options, const struct diagnosis *diagnosis)
+{
+    if (stop_signal())
+        return EXIT_SIGNAL_BASE + stop_signal();
+    enum severity tolerated = options->strict ? SEVERITY_OK : SEVERITY_WARN;
+    return worst_finding(diagnosis) > tolerated ? EXIT_FAILED : EXIT_SUCCESS;
+}
+
+static void print_metrics(const struct doctor_report *report, int status)
+{
+    const struct diagnosis *diagnosis = &report->diagnosis;
+    write_prometheus(
+        stdout, &(struct prometheus_report){.command = "doctor",
+                                            .node = report->name,
+                                            .exit_status = status,
+                                            .simulated = report->simulation,
+                                            .complete = !diagnosis->run || diagnosis->run->complete,
+                                            .verdicts = &diagnosis->verdicts,
+                                            .diagnosis = diagnosis});
+}
+
 int doctor_command(struct options *options)
 {
     static const struct decisions no_decisions;
@@ -116,18 +138,17 @@ int doctor_command(struct options *options)
         judge_devices(&report.diagnosis, options);
     kept(report.diagnosis.findings.items);
     report.idle_waivers = policy_apply(options, &report.diagnosis);
-    if (options->brief && options->format == FORMAT_TEXT) {
+    int status = exit_status(options, &report.diagnosis);
+    if (options->format == FORMAT_PROMETHEUS) {
+        print_metrics(&report, status);
+    } else if (options->brief && options->format == FORMAT_TEXT) {
         write_brief(stdout, &report);
     } else {
         report.decisions = library_decisions(&report.diagnosis);
         (options->format == FORMAT_JSON ? write_diagnosis_json : write_page)(stdout, &report);
     }
     exit_on(flush_stdout());
-
-    if (stop_signal())
-        return EXIT_SIGNAL_BASE + stop_signal();
-    enum severity tolerated = options->strict ? SEVERITY_OK : SEVERITY_WARN;
-    return worst_finding(&report.diagnosis) > tolerated ? EXIT_FAILED : EXIT_SUCCESS;
+    return status;
 }
 
 int capture_command(struct options *options)

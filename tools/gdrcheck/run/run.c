@@ -14,6 +14,7 @@
 #include "framework/report/journal.h"
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/strays.h"
+#include "tools/gdrcheck/prometheus.h"
 #include "tools/gdrcheck/run/closing.h"
 #include "tools/gdrcheck/run/description.h"
 #include "tools/gdrcheck/run/min_bandwidth.h"
@@ -198,6 +199,18 @@ static int exit_status(const struct options *options, const struct run *run)
     return options->skip_status;
 }
 
+static void print_metrics(const struct run *run, int status)
+{
+    struct verdicts verdicts = judge_node(this_node(), run, NULL);
+    write_prometheus(stdout, &(struct prometheus_report){.command = "run",
+                                                         .node = run->node,
+                                                         .exit_status = status,
+                                                         .simulated = run->simulation,
+                                                         .complete = run->complete,
+                                                         .verdicts = &verdicts,
+                                                         .run = run});
+}
+
 int run_command(struct options *options)
 {
     double start = monotonic_seconds();
@@ -235,11 +248,13 @@ int run_command(struct options *options)
     written &= write_reports(&reports, &run, false);
     struct closing_words words = closing_words_for(options, &run);
     console_end(&console, &run, &words);
-    if (writers[options->format])
+    int status = written ? exit_status(options, &run) : EXIT_TROUBLE;
+    if (options->format == FORMAT_PROMETHEUS)
+        print_metrics(&run, status);
+    else if (writers[options->format])
         writers[options->format](stdout, &run);
     exit_on(flush_stdout());
 
-    int status = written ? exit_status(options, &run) : EXIT_TROUBLE;
     FOR_EACH(file, reports.files)
         report_file_free(file);
     free(reports.files.items);
