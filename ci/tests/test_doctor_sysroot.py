@@ -74,6 +74,77 @@ def test_capture_overwrites_nothing(tmp_path):
 def test_a_capture_that_cannot_be_written_says_so(tmp_path):
     done = run("sh", "-c", 'ulimit -f 0; exec "$0" capture "$1"', built("gdrcheck"), tmp_path)
     assert done.returncode == 2 and "not complete" in done.stderr
+    done = doctor("--sysroot", tmp_path)
+    assert done.returncode == 2 and "manifest is cut short" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def failing_capture(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("capture")
+    node = Node(gpus=1, nics=1).build(folder / "node")
+    node.unbind_gpu(0)
+    return captured(node, folder / "a")
+
+
+def through_git(option):
+    git = f"git -c user.name=a -c user.email=a@example.org -c {option}"
+    return f"{git} init -q a && {git} -C a add -A && {git} -C a commit -qm a && {git} clone -q a b"
+
+
+# Each makes b from a, and the cause is None if b has to give the same answer.
+TRIPS = {
+    "git": (through_git("core.autocrlf=false"), None),
+    "git with autocrlf": (through_git("core.autocrlf=true"), None),
+    "git without links": (through_git("core.symlinks=false"), "was a link to"),
+    "tar": ("mkdir b && tar -C a -c . | tar -C b -x", None),
+    "notes": ("mv a b && touch b/notes.txt b/sys/class/.DS_Store", None),
+    "no hidden files": ("mv a b && find b -name '.?*' -delete", None),
+    "a link to it": ("ln -s a b", None),
+    "links copied": ("cp -a a b && rm b/sys/bus/pci/devices/* && "
+                     "cp -r a/sys/kernel b/sys/bus/pci/devices/0000:00:00.0", "sys/bus/pci/"),
+    "a lost folder": ("mv a b && rm -r b/dev", "dev is missing"),
+    "an emptied file": ("mv a b && : > b/proc/cmdline", "is now a file of 0 bytes"),
+    "a changed byte": ("mv a b && echo 1 > b/proc/sys/kernel/numa_balancing", "numa_balancing was"),
+    "an added device": ("mv a b && mkdir b/sys/class/infiniband/x", "infiniband/x was added"),
+    "line ends": ("mv a b && sed -i 's/$/\\r/' b/*.manifest", "line ends"),
+    "half a manifest": ("mv a b && sed -i '20,$d' b/*.manifest", "manifest is cut short"),
+    "no manifest": ("mv a b && rm b/*.manifest", "manifest is missing"),
+    "only one folder": ("mkdir b && mv a/sys b", "manifest is missing"),
+    "a pipe": ("mv a b && rm b/*.manifest && mkfifo b/gdrcheck.manifest", "not a regular file"),
+}
+
+
+@pytest.mark.parametrize("trip", TRIPS)
+def test_a_capture_keeps_its_answer_or_is_refused(failing_capture, tmp_path, trip):
+    script, cause = TRIPS[trip]
+    need_tools(*["git"] * ("git" in trip))
+    done = run("sh", "-c", f'cp -a "$0" a && {script}', failing_capture, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    done = doctor("--sysroot", tmp_path / "b", "--node=n", "--verbose")
+    if cause:
+        assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+    else:
+        before = doctor("--sysroot", failing_capture, "--node=n", "--verbose")
+        assert (done.returncode, done.stdout) == (1, before.stdout)
+
+
+def test_the_refusal_says_how_to_judge_an_edited_capture(tmp_path):
+    copy = captured(Node(numa_balancing=1).build(tmp_path / "node"), tmp_path / "my copy")
+    (copy / "proc/sys/kernel/numa_balancing").write_text("0\n")
+    advice = doctor("--sysroot", copy).stderr.partition("run: ")[2]
+    assert advice and run("sh", "-c", advice).returncode == 0
+    assert diagnose("--sysroot", copy).problems == {}
+
+
+def test_a_sysroot_saved_on_windows_gives_the_same_findings(tmp_path):
+    root = Node(**TROUBLED).build(tmp_path).root
+    before = diagnose("--sysroot", root)
+    for path in files_in(root):
+        text = path.read_bytes()
+        if b"\0" not in text:
+            mark = b"\xef\xbb\xbf" * (path.name in ("vendor", "state", "osrelease"))
+            path.write_bytes(mark + text.replace(b"\n", b"\r\n"))
+    assert diagnose("--sysroot", root) == before
 
 
 @pytest.mark.parametrize("relative", [False, True])
@@ -112,6 +183,8 @@ DAMAGE = {
 def test_no_damaged_file_gives_a_crash_or_a_false_alarm(tmp_path, damage):
     root = captured(Node().build(tmp_path / "node"), tmp_path / "copy")
     doubted = set()
+    for path in [root / "gdrcheck.manifest", *root.rglob(".captured")]:
+        path.unlink()
     for path in files_in(root):
         contents = path.read_bytes()
         path.unlink()
