@@ -83,7 +83,9 @@ FORMS = {
     "no last newline": lambda text: grepped(text).rstrip(),
     "prompt": lambda text: f"me@n1:~$ grep -e {P2P}=y -e {NOTIFY} /boot/config\n{text}me@n1:~$ ",
     "root's prompt": lambda text: f"# grep '{NOTIFY} is not set' /boot/config\n{text}",
-    "set twice": lambda text: f"# {P2P} is not set\n{NOTIFY}=m\n{NOTIFY}=y\n{text}",
+    "set twice alike": lambda text: grepped(text) + text,
+    "clush -b, all alike": lambda text: f"-----\nn[1-8] (8)\n-----\n{grepped(text)}",
+    "head": lambda text: f"==> config <==\n{text}",
     "grep": grepped,
     "grep -n": lambda text: grepped(text, "2041:"),
     "grep -Hn": lambda text: grepped(text, "/boot/config-6.8.0-45:2041:"),
@@ -94,6 +96,19 @@ FORMS = {
 @pytest.mark.parametrize("text", [GOOD, BAD], ids=["capable", "incapable"])
 def test_a_file_as_people_save_it_gives_the_same_answer(tmp_path, form, text):
     assert judge(saved(tmp_path, FORMS[form](text))) == judge(saved(tmp_path, text))
+
+
+def test_the_last_setting_counts_and_the_contradiction_is_reported(tmp_path):
+    done = diagnose("--kconfig", saved(tmp_path, grepped(BAD) + grepped(GOOD)), "--strict")
+    finding = done.one("kernel.dmabuf")
+    assert (done.status, finding["status"]) == (1, "warn")
+    assert f'changes {NOTIFY} from "not set" to "y"' in finding["evidence"]
+    finding = judge(saved(tmp_path, grepped(GOOD) + grepped(BAD)))
+    assert finding["status"] == "fail" and 'from "y" to "not set"' in finding["evidence"]
+
+
+def headed(heading):
+    return f"{heading.format(1)}\n{grepped(BAD)}{heading.format(2)}\n{grepped(GOOD)}"
 
 
 REFUSED = {
@@ -110,6 +125,15 @@ REFUSED = {
     "no version": (kconfig(None, move_notify=None), "off or built in"),
     "two kernels": (GOOD + kconfig("5.15.0"), "two kernels"),
     "two files": (grepped(BAD, "config-6.1:") + grepped(GOOD, "config-6.12:"), "several files"),
+    "two nodes": (BAD + GOOD, "two kernels or nodes"),
+    "clush -b": (headed("-----\nn{}\n-----"), "line 8 is ambiguous: it mixes the output"),
+    "more": (headed("::::::\nn{}\n::::::"), "several nodes"),
+    "head": (headed("==> n{}/config <=="), "several nodes"),
+    "a loop": (headed("--- n{} ---"), "several nodes"),
+    "ansible": (headed("n{} | CHANGED | rc=0 >>"), "several nodes"),
+    "pssh": (headed("[{}] 10:00:00 [SUCCESS] n"), "several nodes"),
+    "pdsh": (grepped(BAD, "n1: ") + grepped(GOOD, "n2: "), "several nodes"),
+    "srun -l": (grepped(BAD, " 0: ") + grepped(GOOD, " 1: "), "several nodes"),
     "diff": (f"{GOOD}-{P2P}=y\n", "line 14 is ambiguous"),
     "odd value": (GOOD + f"{P2P}=yes\n", "line 14 is ambiguous"),
     "joined lines": (GOOD + f"CONFIG_PCI=y {P2P}=n\n", "line 14 is ambiguous"),
