@@ -13,10 +13,12 @@ from xml.etree import ElementTree
 import pytest
 
 from reports import check_junit_schemas, read_reports
-from support import built, environment, run
+from support import built, environment, need_own_mounts, run
 
 HOSTILE_CASES = ["bad.hostile_*", "bad.long_message", "bad.flood"]
 HOSTILE_NAME = b"<n&\"'\\ # TODO\nok 9\x1b[2J\xff\xc3\xa9"
+IN_OWN_MOUNTS = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
+WITHOUT_CAPABILITIES = "setpriv --bounding-set=-all --inh-caps=-all"
 
 
 @pytest.fixture
@@ -182,6 +184,40 @@ def test_a_lost_standard_output_gives_status_2_and_keeps_the_files(tmp_path, red
     done = run("bash", "-c", f"{program} bad.slow --json r.json {redirection}", cwd=tmp_path)
     assert done.returncode == 2 and "standard output" in done.stderr
     assert json.loads((tmp_path / "r.json").read_text())["results"][0]["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "mount --bind real out/r.json",
+        "mount --bind out out && mount -o remount,ro,bind out && mount --bind real out/r.json",
+        "ln -f real out/r.json && chmod 555 out",
+    ],
+)
+def test_a_file_that_cannot_be_replaced_is_written_in_place(tmp_path, setup):
+    need_own_mounts()
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/r.json").touch()
+    (tmp_path / "real").write_text("old" * 10000)
+    script = f'{setup} && exec {WITHOUT_CAPABILITIES} "$0" good --json out/r.json'
+    done = run(*IN_OWN_MOUNTS, script, built("tests/gdrcheck-misbehaving"), cwd=tmp_path)
+    (tmp_path / "out").chmod(0o755)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "real").read_text())["complete"]
+    assert os.listdir(tmp_path / "out") == ["r.json"]
+
+
+def test_an_earlier_journal_that_would_hide_the_report_is_refused_before_the_run(tmp_path):
+    (tmp_path / "r.json.journal").mkdir()
+    done = passing("bad.hang", "--json", "r.json", cwd=tmp_path)
+    assert done.returncode == 2 and "cannot remove r.json.journal" in done.stderr
+
+
+def test_a_deleted_file_is_written_through_its_descriptor(tmp_path):
+    with open(tmp_path / "r.json", "w+") as file:
+        os.unlink(file.name)
+        done = passing("--json", f"/dev/fd/{file.fileno()}", pass_fds=[file.fileno()])
+        assert done.returncode == 0 and json.load(file)["complete"] and not os.listdir(tmp_path)
 
 
 def test_links_are_followed_and_modes_kept(tmp_path):

@@ -82,6 +82,12 @@ static int standard_stream_at(const char *path)
     return -1;
 }
 
+/* The file may be writable all the same: it is a mount, or its folder is sticky or read-only. */
+static bool forbids_replacing(int error)
+{
+    return error == EBUSY || error == EPERM || error == EACCES || error == EROFS;
+}
+
 static int try_path(struct report_file *file)
 {
     struct stat status;
@@ -97,6 +103,14 @@ static int try_path(struct report_file *file)
     if (exists && !S_ISREG(status.st_mode))
         return S_ISSOCK(status.st_mode) ? ENXIO : 0;
 
+    /* Unlike faccessat(), this also fails for a file that can only be appended to. */
+    int existing = exists ? open(file->path, O_WRONLY | O_CLOEXEC) : -1;
+    if (exists && (existing < 0 || close(existing) < 0))
+        return errno;
+    /* A deleted file, given as /dev/fd/N, has no folder. */
+    if (exists && !status.st_nlink)
+        return 0;
+
     file->target = resolve(file->path);
     if (!file->target)
         return errno;
@@ -110,7 +124,7 @@ static int try_path(struct report_file *file)
     if (descriptor >= 0 && temporary)
         unlink(temporary);
     free(temporary);
-    return error;
+    return exists && forbids_replacing(error) ? 0 : error;
 }
 
 static char *problem_with(const struct report_file *file, int error)
@@ -194,7 +208,8 @@ char *report_file_write(const struct report_file *file, const struct run *run)
 {
     if (!file->target) {
         int stream = standard_stream_at(file->path);
-        int descriptor = stream >= 0 ? dup(stream) : open(file->path, O_WRONLY | O_CLOEXEC);
+        int descriptor =
+            stream >= 0 ? dup(stream) : open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
         return problem_with(file, write_to(descriptor, file, run));
     }
     if (write_nameless(file, run))
@@ -210,6 +225,10 @@ char *report_file_write(const struct report_file *file, const struct run *run)
     if (error && descriptor >= 0)
         unlink(temporary);
     free(temporary);
+    if (forbids_replacing(error) && path_exists(file->target))
+        error =
+            write_to(open(file->target, O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC),
+                     file, run);
     return problem_with(file, error);
 }
 

@@ -1,4 +1,4 @@
-/* Report files, which appear whole or not at all. */
+/* Report files. Each appears whole or not at all, unless it can only be written in place. */
 #ifndef FRAMEWORK_REPORT_FILE_H
 #define FRAMEWORK_REPORT_FILE_H
 

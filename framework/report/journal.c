@@ -40,11 +40,22 @@ static void sync_folder(const char *path)
     free(copy);
 }
 
+char *journal_remove_earlier(const char *report)
+{
+    char *path = format_text("%s" JOURNAL_SUFFIX, report), *problem = NULL;
+    int error = unlink(path) < 0 ? errno : 0;
+    if (error && path_exists(path))
+        problem = format_text("cannot remove %s: %s; this journal of an earlier run would be read "
+                              "in place of the new report, so name another path",
+                              path, strerror(error));
+    free(path);
+    return problem;
+}
+
 char *journal_open(const char *report)
 {
     journal.path = format_text("%s" JOURNAL_SUFFIX, report);
     /* Never through a link that somebody left under that name. */
-    unlink(journal.path);
     journal.descriptor = open(journal.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     journal.memory =
         journal.descriptor < 0 ? NULL : open_memstream(&journal.pending, &journal.size);

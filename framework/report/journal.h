@@ -12,7 +12,9 @@
 /* Its first line, by which a reader knows it. */
 #define JOURNAL_MARK "{\"journal\": 1}\n"
 
-/* Starts the journal of the report at that path. Returns the problem in words, or NULL. */
+/* Both take the report's path, and return the problem in words, or NULL. Call them in this order.
+ */
+char *journal_remove_earlier(const char *report);
 char *journal_open(const char *report);
 /* These do nothing unless it is open. */
 void journal_run(const struct run *run);

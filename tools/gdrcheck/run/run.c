@@ -65,6 +65,7 @@ static void begin_journal(const struct reports *reports, const struct run *run)
 {
     FOR_EACH(file, reports->files)
         if (file->writer == write_json && file->target) {
+            exit_on(journal_remove_earlier(file->path));
             char *problem = journal_open(file->path);
             if (problem)
                 complain(problem);
