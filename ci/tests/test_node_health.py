@@ -92,6 +92,11 @@ def test_the_prolog_finds_gdrcheck(bindir, roots, tmp_path, script, program):
     assert done.returncode == 0 and done.stdout.startswith("gdrcheck: ok: "), done.stdout
 
 
+@pytest.mark.parametrize("value", ["0", "0.0", "", "-1", "5s", "9" * 30])
+def test_a_timeout_that_doctor_refuses_drains_with_its_complaint(judge, value):
+    assert "--timeout" in judge("--timeout", value)
+
+
 def test_the_prolog_gives_up_on_a_doctor_that_hangs(bindir):
     write_script(bindir / "gdrcheck", "exec sleep 600")
     done = run(bindir / "gdrcheck-prolog", "--timeout", "0.5")
