@@ -9,12 +9,14 @@
 #define DIGITS "0123456789"
 #define ALPHANUMERIC DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
+#define SLURM_HINT "; from Slurm, sinfo -hN -o %N gives the names alone"
+
 enum { LARGEST_FILE_MIB = 4, MOST_DIGITS = 9 };
 
 /* A launcher may hand the name to a shell, as ssh does for ProxyCommand. It also names a file. */
 static bool is_host_name(const struct hosts *hosts, const char *name)
 {
-    if (strchr(name, '/') || *name == '.')
+    if (strpbrk(name, "/=") || *name == '.')
         return false;
     const char *colon = strchr(name, ':');
     return hosts->for_srun || (*name != '-' && !name[strspn(name, ALPHANUMERIC "._-@:")] &&
@@ -25,7 +27,9 @@ static char *add_host(struct hosts *hosts, const char *name)
 {
     if (!is_host_name(hosts, name))
         return format_text("\"%s\" is not a host name%s", name,
-                           strchr(name, '/') ? "; a file is given as @FILE" : "");
+                           strchr(name, '/')   ? "; a file is given as @FILE"
+                           : strchr(name, '=') ? SLURM_HINT
+                                               : "");
     if (++hosts->given > MOST_HOSTS)
         return format_text("more than %d hosts", MOST_HOSTS);
     size_t before = hosts->texts.count;
@@ -121,15 +125,22 @@ static bool is_heading(const char *term)
 static char *parse_line(struct hosts *hosts, char *line, bool is_only_line)
 {
     char *problem = NULL;
-    bool after_name = false;
+    bool after_name = false, after_variable = false, has_quotes = strpbrk(line, "'\"");
     for (char *term; !problem && (term = next_term(&line, " ,;\"")); after_name = true) {
         /* Open MPI's "slots=8" or a variable of Ansible. */
-        if (after_name && strchr(term, '='))
-            return NULL;
-        if (after_name && !is_only_line)
+        if (after_name && strchr(term, '=')) {
+            if (has_quotes)
+                return NULL;
+            after_variable = true;
+            continue;
+        }
+        bool is_count = !term[strspn(term, DIGITS)];
+        if (after_variable && is_count)
+            continue;
+        if (after_name && (!is_only_line || after_variable || is_count))
             return format_text("\"%.80s\" follows a name; write one host on each line, and # "
-                               "before a comment",
-                               term);
+                               "before a comment%s",
+                               term, SLURM_HINT);
         drop_slots(term);
         problem = !hosts->given && is_heading(term)
                       ? format_text("\"%s\" looks like a heading; put # before it", term)
