@@ -56,19 +56,27 @@ static size_t column_at(const char *line, const char *place)
     return column;
 }
 
+/* Also if it is in quotes, has a colon after it, or has a mistake after the suite's name. */
+static bool starts_with_pattern(const struct expectations *expectations, const char *text)
+{
+    text += strspn(text, "`'\"");
+    char *word = format_text("%.*s", (int)strcspn(text, " `'\":,["), text);
+    bool is_pattern = (strchr(word, '.') || text[strlen(word)] == '[' || expectations->can_match) &&
+                      *word && can_match(expectations, word);
+    word[strcspn(word, ".")] = '\0';
+    is_pattern |= !expectations->can_match && find_suite(word);
+    free(word);
+    return is_pattern;
+}
+
 /* What else the line could be than a pattern and its reason, or NULL. */
 static const char *other_meaning(const struct expectations *expectations, const char *pattern,
                                  const char *reason, size_t indent, const struct layout *before)
 {
-    char *next = format_text("%.*s", (int)strcspn(reason, " "), reason);
-    bool next_is_pattern = strpbrk(next, ".[") || find_suite(next) || expectations->can_match;
-    next_is_pattern = next_is_pattern && can_match(expectations, next);
-    free(next);
-
     bool only_stars = !pattern[strspn(pattern, "*")];
     if (only_stars && (pattern[1] || reason[strlen(reason) - 1] == '*'))
         return "this looks like a heading, and its stars would match everything; start it with #";
-    if (only_stars && next_is_pattern)
+    if (only_stars && starts_with_pattern(expectations, reason))
         return "this looks like a bullet, and its * would match everything; remove the *";
     if (before->follows_star)
         return "the * of an earlier line matches everything; remove it if it is a bullet";

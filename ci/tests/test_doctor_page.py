@@ -104,6 +104,11 @@ def test_the_page_shows_waivers_and_the_lines_that_waive_nothing(worn):
     assert re.search(r"waive nothing here: .*waivers:2 \(iommu\)$", page, re.M)
 
 
+def test_json_names_the_lines_that_waive_nothing(worn):
+    done = diagnose(*worn(expect="numa_balancing ticket 7\niommu long gone\n"))
+    assert done.json["idle_waivers"].endswith("waivers:2 (iommu)")
+
+
 def test_a_requirement_cannot_be_waived(worn):
     assert doctor(*worn("--require=gpu=3", expect="* all of it\n")).returncode == 1
 

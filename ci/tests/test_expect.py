@@ -21,6 +21,9 @@ def with_file(tmp_path):
     [
         ("* hooks.pitched  ticket 1\n", "known:1: this looks like a bullet"),
         ("* hooks  ticket 1\n", "known:1: this looks like a bullet"),
+        ("* `hooks.pitched` ticket 1\n", "known:1: this looks like a bullet"),
+        ("* hooks.pitched: ticket 1\n", "known:1: this looks like a bullet"),
+        ("* hooks.pitchde  ticket 1\n", "known:1: this looks like a bullet"),
         ("* see ticket 1\nhooks.pitched it\n", "known:2: the * of an earlier line"),
         ("*** Known failures ***\n", "known:1: this looks like a heading"),
         ("* Known failures *\n", "known:1: this looks like a heading"),
@@ -69,3 +72,9 @@ def test_a_line_that_excuses_nothing_gets_a_warning_in_every_report(gdrcheck, wi
     files = [done.stem.with_suffix(end).read_text() for end in (".tap", ".xml")]
     for report in (done.stdout, *files):
         assert f"known:2: {why}" in report and "known:1" not in report
+
+
+@pytest.mark.parametrize("reason", ["example.org/ticket/1", "[JIRA-7] all of it", "ROCm 6.3"])
+def test_a_star_with_a_reason_is_no_bullet(misbehaving, with_file, reason):
+    done = misbehaving(*with_file(f"* {reason}\n"), "bad.abort")
+    assert done.statuses == {"bad.abort": "xfail"}

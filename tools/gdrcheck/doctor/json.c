@@ -61,6 +61,7 @@ void write_diagnosis_json(FILE *out, const struct doctor_report *report)
         fputc('}', out);
     }
     fputs("\n  ]", out);
+    put_member(out, ",\n  ", "idle_waivers", report->idle_waivers);
     put_devices(out, diagnosis->node);
     put_verdicts(out, &diagnosis->verdicts);
     fputs("\n}\n", out);
