@@ -17,7 +17,8 @@ JANSSON ?= $(or $(call if_links,-l:libjansson.a,json_loadb,jansson.h), \
 JANSSON := $(JANSSON)
 # Position-independent, so that the CUDA allocators have relocations to hook.
 # Bound at the start, so that each forked worker need not look the same symbols up again.
-PROJECT_LIBS = -Wl,-z,now -pie -pthread -ldl $(ZLIB) $(JANSSON)
+# The dynamic list offers the functions of gdrcheck.h, and no others, to the files of --suites.
+PROJECT_LIBS = -Wl,-z,now,--dynamic-list=fixtures/site/exported.list -pie -pthread -ldl $(ZLIB) $(JANSSON)
 REPORTS := $(BUILD)/reports
 
 ABI_CHECKS := $(sort $(shell find fixtures -name '*abi_check.c'))

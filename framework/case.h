@@ -1,4 +1,4 @@
-/* Declarations and checks. What fixtures/site/gdrcheck.h lists of them can never change. */
+/* Declarations and checks. */
 #ifndef FRAMEWORK_CASE_H
 #define FRAMEWORK_CASE_H
 
@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+/* For a function that gdrcheck.h declares too, and which therefore can never change. */
+#define EXPORTED(name) __asm__("gdrcheck_" #name)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -63,7 +65,7 @@ void register_case(const struct case_spec *spec);
 /* What a running case can ask for */
 
 /* The value of one of its axes; NULL if it has no such axis. */
-const char *axis_value(const char *axis);
+const char *axis_value(const char *axis) EXPORTED(axis_value);
 /* Depends only on the run's seed, the result's id and the round of --repeat. */
 uint64_t case_seed(void);
 /* Releases run in reverse order when the case returns, fails or skips. */
@@ -74,12 +76,12 @@ char *scratch_text(struct site at, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* What it can report. Keys are lower-case words; values must not hold addresses. */
 
-void observe_number(const char *key, intmax_t value);
-void observe_text(const char *key, const char *value);
+void observe_number(const char *key, intmax_t value) EXPORTED(observe_number);
+void observe_text(const char *key, const char *value) EXPORTED(observe_text);
 /* The message of a pass. */
 void remark(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Added to a failure or crash until the next call, to say which turn of a loop it came in. */
-void during(const char *format, ...) PRINTF_LIKE(1, 2);
+void during(const char *format, ...) EXPORTED(during) PRINTF_LIKE(1, 2);
 /* Named in the report if the process dies. Checks and fixtures set it too. */
 #define STEP(text) step(HERE, text)
 
@@ -117,7 +119,7 @@ struct answer {
 
 #define FAIL(...) fail_at(HERE, __VA_ARGS__)
 /* Only for something absent. docs/reports.md lists the causes. */
-_Noreturn void skip(const char *cause, const char *format, ...) PRINTF_LIKE(2, 3);
+_Noreturn void skip(const char *cause, const char *format, ...) EXPORTED(skip) PRINTF_LIKE(2, 3);
 
 /* Behind the macros, and for fixtures that check on a case's behalf */
 

@@ -22,7 +22,8 @@ static void parse(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* It would open whatever file the input names. */
-    if (memmem(data, size, "--expect", strlen("--expect")))
+    if (memmem(data, size, "--expect", strlen("--expect")) ||
+        memmem(data, size, "--suites", strlen("--suites")))
         return 0;
     int status = in_child(parse, data, size);
     HOLDS(status == 0 || status == EXIT_TROUBLE);

@@ -3,6 +3,7 @@
 PREFIX ?= $(or $(prefix),/usr/local)
 bindir ?= $(PREFIX)/bin
 libexecdir ?= $(PREFIX)/libexec
+includedir ?= $(PREFIX)/include
 datadir ?= $(PREFIX)/share
 mandir ?= $(datadir)/man
 
@@ -13,7 +14,7 @@ TARBALL = $(BUILD)/gdrcheck-$(VERSION).tar.gz
 .PHONY: install uninstall dist deb rpm
 
 quoted = '$(subst ','\'',$1)'
-INSTALL_SETTINGS = $(foreach name,BUILD VERSION DESTDIR bindir libexecdir datadir mandir, \
+INSTALL_SETTINGS = $(foreach name,BUILD VERSION DESTDIR bindir libexecdir includedir datadir mandir, \
 	$(name)=$(call quoted,$($(name))))
 
 install: all

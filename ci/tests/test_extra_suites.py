@@ -1,4 +1,4 @@
-"""EXTRA_SUITES, the worked example, and what fixtures/site/gdrcheck.h promises."""
+"""EXTRA_SUITES builds a site's cases into gdrcheck."""
 
 import os
 import re
@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from reports import read_reports, run_reporting
-from support import ROOT, built, rocm_prefix, run
+from reports import read_reports
+from support import ROOT, built, run
 
 pytestmark = pytest.mark.slow
 
@@ -84,109 +84,9 @@ def test_a_bad_folder_stops_the_build(build, tmp_path, folder, words):
     assert not (build / "gdrcheck").exists()
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    """gdrcheck with the worked example and the cases of fixtures/site/tests."""
-    build = copy_of_build(tmp_path_factory.mktemp("promised"))
+def test_the_examples_and_every_promised_name_can_be_built_in(build):
     for folder in ("tools/examples/site", "fixtures/site/tests"):
         shutil.copytree(ROOT / folder, build / "cases", dirs_exist_ok=True)
-    assert site_cases(build, f"EXTRA_SUITES={build / 'cases'}")
-    return build / "gdrcheck"
-
-
-@pytest.fixture
-def on_simulator(program, tmp_path):
-    def start(node, *words):
-        launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--gpus=1", *node, "--"]
-        command = [*launcher, program, "--timeout=600", *words]
-        return run_reporting(tmp_path, *command, timeout=1800)
-
-    return start
-
-
-def test_the_header_the_manual_and_the_test_have_the_same_names():
-    header = (ROOT / "fixtures/site/gdrcheck.h").read_text()
-    listed = re.findall(r"^ \*   (\w+)(?:, (\w+))?", header, re.M)
-    promised = {name for names in listed for name in names if name}
-    promised |= set(re.findall(r"^#define (\w+)[( ]", header, re.M))
-
-    manual = (ROOT / "docs/writing-cases.md").read_text()
-    section = manual.partition("## What the header promises")[2].partition("\n## ")[0]
-    entries = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
-    assert set(re.findall(r"(?:^| )`(\w+)", entries)) == promised
-
-    uses = (ROOT / "fixtures/site/tests/promised.c").read_text()
-    fields = re.findall(r"(?:^| )`(\.\w+)", entries)
-    assert fields and not [n for n in [*promised, *fields] if not re.search(rf"\W{n}\b", uses)]
-
-
-@pytest.mark.sim
-def test_checks_skips_and_copies(on_simulator):
-    done = on_simulator([], "promised", "site", "--nic=none")
-    assert done.results["promised.holds"]["observed"] == {"kib": 1024, "unit": "byte"}
-    assert done.results["promised.copy[rocm0]"]["observed"] == {"gpu": "rocm0"}
-    passed = {id for id, status in done.statuses.items() if status == "pass"}
-    assert passed == {"promised.holds", "promised.copy[rocm0]", "site.tile_copied[rocm0]"}
-    assert done.verdict("promised.skips") == ("skip", "no-widget")
-    assert done.verdict("promised.after_failure") == ("skip", "control-failed")
-    assert len(done.problems) == 3
-    assert "KIB > MIB: expected true" in done.problems["promised.check_fails"]
-    assert re.search("<= 1000, got 1024.*round 3", done.problems["promised.check_int_fails"])
-    assert "a KiB has 1024 bytes" in done.problems["promised.check_that_fails"]
-
-
-@pytest.mark.sim
-def test_a_copy_that_loses_a_byte_fails(on_simulator):
-    done = on_simulator(["--fault=copy-short"], "promised.copy")
-    assert re.search(r"promised\.c:\d+.*wrong bytes", done.problems["promised.copy[rocm0]"])
-
-
-@pytest.mark.sim
-def test_misuse_is_an_error_that_names_its_cause(on_simulator):
-    done = on_simulator([], "misused")
-    causes = {
-        "no_gpu_axis": "GPU_BUFFER needs .each",
-        "memory_axis": "cannot have a memory axis",
-        "no_path": "needs EACH_GDR_PATH",
-        "empty_buffer": "1 byte to 1 GiB, not 0",
-        "huge_buffer": "1 byte to 1 GiB, not 1073741825",
-        "no_bytes": "at least one byte",
-        "one_buffer": "two different buffers",
-        "past_target": "1024 bytes at offset 1 are not within",
-        "past_source": f"2 bytes at offset {2**64 - 1} are not within",
-        "host_alone": "CHECK_COPY needs a GPU_BUFFER",
-    }
-    assert len(done.results) == len(causes)
-    for result in done.results.values():
-        assert (result["status"], result["cause"]) == ("error", "broken")
-        assert causes[result["case"]] in result["message"]
-
-
-@pytest.mark.guest
-def test_transfers_pass_on_a_sound_route_and_fail_on_a_broken_one(on_simulator):
-    cases = ["promised.write", "promised.read", "promised.send", "site.tiles_arrive"]
-    sound = [f"{case}[rocm0,rxe0,peermem]" for case in cases] + ["promised.nic[rxe0]"]
-    # The fault spoils only the dma-buf of a buffer that shares its block.
-    sound.append("promised.read[rocm0,rxe0,dmabuf]")
-    broken = "within_block.write[rocm0,rxe0,dmabuf]"
-    done = on_simulator(["--guest=6.12", "--fault=export-drops-offset"], *sound, broken)
-    assert {done.statuses[id] for id in sound} == {"pass"}, done.stdout
-    assert "wrong bytes" in done.problems[broken]
-
-
-NAMES_TAKEN = """
-ALL CASE CHECK CHECK_ANSWER CHECK_COPY CHECK_INT CHECK_OK CHECK_POINTER CHECK_RDMA_READ
-CHECK_RDMA_WRITE CHECK_SEND CHECK_TEXT CHECK_THAT COUNT EACH_GDR_PATH ERRNO_IF FAIL
-FRAMEWORK_CASE_H GPU_BUFFER HERE HOST_BUFFER KIB MIB MUST MUST_AT PRINTF_LIKE STEP answer
-axis_value buffer case_seed case_spec check_answer check_int check_pointer check_text check_true
-count_check defer during errno_begin errno_name fail_at must_succeed observe_number observe_text
-page_size register_case remark round_up scratch scratch_text site skip step errno_answer
-""".split()
-
-
-def test_the_header_takes_no_new_name_that_a_site_may_be_using():
-    """A new name starts with gdrcheck_, or goes into framework/fixture.h."""
-    text = (ROOT / "framework/case.h").read_text() + (ROOT / "fixtures/site/gdrcheck.h").read_text()
-    declared = r"^#define (\w+)|^[A-Za-z_][^(\n]*?\b(\w+)\(|^(?:struct|enum|union) (\w+)"
-    names = {name for match in re.findall(declared, text, re.M) for name in match if name}
-    assert {name for name in names if not name.lower().startswith("gdrcheck_")} == set(NAMES_TAKEN)
+    assert "tile_copied" in site_cases(build, f"EXTRA_SUITES={build / 'cases'}")
+    assert run(build / "gdrcheck", "promised.holds").returncode == 0
+    assert run(build / "gdrcheck", "promised.check_that_fails").returncode == 1

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import stat
 
 import pytest
@@ -29,6 +30,15 @@ def check_installation(prefix, elsewhere):
     done = run(*node, "gdrcheck", "--format=json", *cases, env=env, cwd=elsewhere)
     assert done.returncode == 0, done.stdout + done.stderr
     assert [result["status"] for result in json.loads(done.stdout)["results"]] == ["pass", "pass"]
+
+    # As the manual has it. `eval` undoes pkg-config's quoting of an unusual prefix.
+    example = prefix / "share/doc/gdrcheck/examples/site"
+    script = 'eval cc -shared -fPIC "$(pkg-config --cflags gdrcheck)" -o site.so \'"$0"/*.c\''
+    search = {"PKG_CONFIG_LIBDIR": prefix / "share/pkgconfig"}
+    done = run("sh", "-c", script, example, env=search, cwd=elsewhere)
+    assert done.returncode == 0, done.stderr
+    done = run(*node, "gdrcheck", "--suites=site.so", "site.tile_copied", env=env, cwd=elsewhere)
+    assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
 
     versions = [run(name, "--version", env=env).stdout.split() for name in PROGRAMS]
     assert {version for _, version in versions} == {versions[0][1]}
@@ -84,6 +94,14 @@ def test_uninstall_removes_ours_and_only_ours(tmp_path):
 def test_the_simulator_can_be_left_out(tmp_path):
     make("install", f"PREFIX={tmp_path}", "WITHOUT_SIM=1")
     assert (tmp_path / "bin/gdrcheck").exists() and not list(tmp_path.rglob("gdrcheck-sim*"))
+
+
+def test_pkg_config_finds_a_header_that_was_put_elsewhere(tmp_path):
+    include = tmp_path / "a b&c|d/include"
+    make("install", f"PREFIX={tmp_path}/usr", f"includedir={include}", "WITHOUT_SIM=1")
+    done = run("pkg-config", "--cflags", tmp_path / "usr/share/pkgconfig/gdrcheck.pc")
+    [flag] = shlex.split(done.stdout)
+    assert os.path.samefile(f"{flag.removeprefix('-I')}/gdrcheck.h", include / "gdrcheck.h")
 
 
 def test_a_relative_prefix_is_refused(tmp_path):

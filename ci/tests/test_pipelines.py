@@ -1,16 +1,17 @@
-"""The templates in ci/pipelines: linted, and their shell lines run in a copy of the checkout."""
+"""The templates in ci/pipelines: linted, and their shell lines run in a user's repository."""
 
 import functools
 import json
 import os
 import shutil
 from dataclasses import dataclass
+from xml.etree import ElementTree
 
 import pytest
 
 from reports import read_reports
 from slurm import write_script
-from support import BUILD, CACHE, ROCM_VERSIONS, ROOT, built, cannot_run, need_tools
+from support import BUILD, CACHE, DEFAULT_ROCM, ROOT, built, cannot_run, need_tools
 from support import rocm_prefix, run
 
 pytestmark = pytest.mark.slow
@@ -120,64 +121,96 @@ def test_schema(name, schema):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.fixture(scope="module")
+def upstream(tmp_path_factory):
+    """A repository of these sources, tagged "pinned", whose next commit has removed them all."""
+    need_tools("git")
+    folder = tmp_path_factory.mktemp("upstream")
+    script = """git init -q . && git --work-tree="$0" add GNUmakefile ci fixtures framework \
+        suites tools && git commit -qm pinned && git tag pinned && git rm -qrf . &&
+        git commit -qm later"""
+    author = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER")
+              for what in ("NAME", "EMAIL")}
+    done = run("sh", "-c", script, ROOT, cwd=folder, env=author)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
 @pytest.fixture
-def run_job(tmp_path):
-    """Runs a job on a few cases, in a workspace that is built and holds an earlier run's report."""
-    workspace = tmp_path / "workspace"
-    (workspace / "build/reports").mkdir(parents=True)
-    (workspace / "build/reports/gdrcheck.xml").write_text("stale")
-    for source, target in ((ROOT, workspace), (BUILD, workspace / "build")):
-        for path in source.iterdir():
-            if not (target / path.name).exists():
-                # Not links to source folders: the makefile's `find` would not enter them.
-                copy = path.is_dir() and source == ROOT and not path.name.startswith((".", "build"))
-                (shutil.copytree if copy else os.symlink)(path, target / path.name)
+def workspace(tmp_path):
+    """A user's repository, which holds an earlier job's report."""
+    (tmp_path / "workspace/gdrcheck-reports").mkdir(parents=True)
+    (tmp_path / "workspace/gdrcheck-reports/gdrcheck.xml").write_text("stale")
+    return tmp_path / "workspace"
+
+
+@pytest.fixture
+def run_job(workspace, tmp_path):
+    # The tests change nothing on this machine: they refresh no lists and install nothing.
+    (tmp_path / "bin").mkdir()
+    write_script(tmp_path / "bin/apt-get", 'case "$*" in *-o*) exit 100 ;; esac')
+    write_script(tmp_path / "bin/sudo", '"$@"')
+    (tmp_path / "bin/gdrcheck").symlink_to(built("gdrcheck"))
+    # A checkout gets a copy of this build and older sources, so that make has nothing to compile.
+    (tmp_path / "template/hooks").mkdir(parents=True)
+    parts = "{objects,sim,abi-checked,gdrcheck,gdrcheck-sim}"
+    hook = f"git ls-files -z | xargs -0 touch -hd @1; mkdir build; cp -a '{BUILD}'/{parts} build"
+    write_script(tmp_path / "template/hooks/post-checkout", hook)
 
     def run_job(job, patterns, launcher=(), **variables):
-        # The tests change nothing on this machine: they refresh no lists and install nothing.
-        (tmp_path / "bin").mkdir()
-        write_script(tmp_path / "bin/apt-get", "exit 100")
-        write_script(tmp_path / "bin/sudo", '"$@"')
         assert job.variables["GDRCHECK_ARGS"] == ""
         env = {**job.variables, "GDRCHECK_ARGS": patterns, "BUILD": None, **variables}
         env |= {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "ROCM_PATH": rocm_prefix("5.2.3")}
+        env |= {"GIT_TEMPLATE_DIR": tmp_path / "template"}
         done = run(*launcher, "sh", "-ec", job.script, env=env, cwd=workspace)
         return done, workspace / job.junit
 
     return run_job
 
 
-def published(done, junit):
-    assert junit.suffix == ".xml"
-    return read_reports(junit.with_suffix(""), done.returncode, done.stdout, done.stderr)
+def node(version, *options):
+    return [built("gdrcheck-sim"), "--rocm", rocm_prefix(version), *options, "--"]
+
+
+def failures_in(junit):
+    cases = ElementTree.parse(junit).iter("testcase")
+    return [case.get("name") for case in cases if case.find("failure") is not None]
 
 
 @each_service
 def test_the_gpu_job_fails_a_runner_that_lacks_devices_and_still_publishes(service, run_job):
-    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix("5.2.3"), "--"]
-    done = published(*run_job(service("gpu"), "pointer.foreign --nic none", launcher=launcher))
-    assert done.status != 0 and done.statuses["pointer.foreign[rocm0]"] == "pass"
-    assert set(done.problems) == {"require.gpu", "require.nic", "require.gdr"}
+    done, junit = run_job(service("gpu"), "pointer.foreign --nic none", launcher=node("5.2.3"))
+    assert done.returncode == 1 and failures_in(junit) == ["gpu", "nic", "gdr"]
 
 
 @each_service
-def test_the_simulated_job_knows_debians_rocm_and_still_publishes(service, run_job):
+def test_the_upgrade_job_fails_only_for_a_regression(service, run_job, workspace):
+    job, cases = service("upgrade"), ["memory.copy[rocm0,device]", "dmabuf.export[rocm0,device]"]
+    baseline = ["--json", workspace / job.variables["BASELINE"]]
+    assert run(*node("5.2.3"), built("gdrcheck"), *cases, *baseline).returncode == 0
+
+    done, junit = run_job(job, " ".join(cases), launcher=node(DEFAULT_ROCM))
+    assert (done.returncode, failures_in(junit)) == (0, []), done.stdout + done.stderr
+    done, junit = run_job(job, " ".join(cases), launcher=node(DEFAULT_ROCM, "--fault=copy-short"))
+    assert done.returncode == 1 and "copy[rocm0,device]" in failures_in(junit)[0]
+
+
+@each_service
+def test_the_simulated_job_uses_the_pinned_commit_and_still_publishes(service, run_job, upstream):
     """With no case for the NIC no guest starts, so the job has to miss the NIC and the transfer."""
     built("gdrcheck-sim")
-    rocm_prefix(ROCM_VERSIONS[-1])  # or else ci/setup would try to fetch it
-    job = service("simulated")
+    rocm_prefix(DEFAULT_ROCM)  # or else ci/setup would try to fetch it
+    job, case = service("simulated"), "memory.fill_within_word[rocm0,device]"
     assert job.image == "debian:12"
-    done = published(*run_job(job, "memory.fill_within_word[rocm0,device]"))
+    done, junit = run_job(job, case, GDRCHECK_REPOSITORY=upstream, GDRCHECK_COMMIT="pinned")
+    assert junit.exists(), done.stdout + done.stderr
+    done = read_reports(junit.with_suffix(""), done.returncode, done.stdout, done.stderr)
     assert done.status != 0 and done.json["simulated"]
-    assert done.statuses == {
-        "memory.fill_within_word[rocm0,device]": "xfail",
-        "require.gpu": "pass",
-        "require.nic": "fail",
-        "require.gdr": "fail",
-    }
+    required = {"require.gpu": "pass", "require.nic": "fail", "require.gdr": "fail"}
+    assert done.statuses == {case: "xfail", **required}
 
 
 @each_service
-def test_a_job_that_cannot_start_publishes_no_earlier_report(service, run_job, tmp_path):
-    done, junit = run_job(service("simulated"), "", GDRCHECK_CACHE=tmp_path / "empty")
-    assert done.returncode == 100 and not junit.exists()
+def test_a_job_without_a_pin_fails_and_publishes_no_earlier_report(service, run_job, upstream):
+    done, junit = run_job(service("simulated"), "", GDRCHECK_REPOSITORY=upstream)
+    assert done.returncode != 0 and "GDRCHECK_COMMIT" in done.stderr and not junit.exists()

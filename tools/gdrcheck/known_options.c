@@ -1,11 +1,12 @@
 #include "tools/gdrcheck/known_options.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fixtures/settings.h"
-#include "tools/gdrcheck/doctor/policy.h"
 #include "tools/gdrcheck/help.h"
+#include "tools/gdrcheck/site_suites.h"
 #include "tools/gdrcheck/values.h"
 
 enum { MOST_JOBS = 256, MOST_FANOUT = 999999, MOST_ROUNDS = 1000000, LONGEST_NODE_NAME = 255 };
@@ -128,10 +129,22 @@ static char *set_min_bandwidth(struct options *options, const char *value)
 
 static char *set_expect(struct options *options, const char *value)
 {
-    options->settings.expectations.can_match =
-        options->command == DOCTOR ? can_match_finding : NULL;
-    exit_on(expectations_read(&options->settings.expectations, value));
+    PUSH(options->expect_paths, value);
     return NULL;
+}
+
+static char *set_suites(struct options *options, const char *value)
+{
+    char *path = realpath(value, NULL);
+    if (!path)
+        return copy_text(strerror(errno));
+    FOR_EACH(other, options->suite_paths)
+        if (same(*other, path)) {
+            free(path);
+            return NULL;
+        }
+    PUSH(options->suite_paths, path);
+    return load_site_suites(path);
 }
 
 static char *set_no_known_defects(struct options *options, const char *value)
@@ -303,6 +316,7 @@ static char *show_help(struct options *options, const char *value)
 
 const struct option known_options[] = {
     {"exclude", "PATTERN", set_exclude, RUN | LIST, false, "leave these out; repeatable"},
+    {"suites", "FILE.so", set_suites, RUN | LIST, true, "load a site's own cases; repeatable"},
     {"format", "FORMAT", set_format, RUN | LIST | DOCTOR | COMPARE, false,
      "text or json; for a run and doctor also prometheus; for a run also tap or junit"},
     {"tap", "FILE", set_tap, RUN | REPORT, false, "write TAP 13; in a run, %h is the node's name"},

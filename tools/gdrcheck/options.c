@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "fixtures/settings.h"
+#include "framework/registry.h"
 #include "framework/report/escape.h"
 #include "framework/report/journal.h"
+#include "tools/gdrcheck/doctor/policy.h"
 #include "tools/gdrcheck/known_options.h"
 
 /* Returns the next word to read. */
@@ -71,6 +73,12 @@ void parse_options(struct options *options, enum command command, char **argv, i
             PUSH(options->selection.wanted, (struct wanted){.pattern = *word++});
         }
     }
+    /* Only now are all the cases known, which the patterns are checked against. */
+    if (options->suite_paths.count)
+        exit_on(registry_prepare());
+    options->settings.expectations.can_match = command == DOCTOR ? can_match_finding : NULL;
+    FOR_EACH(path, options->expect_paths)
+        exit_on(expectations_read(&options->settings.expectations, *path));
     const char *misspelt = selection_misspelt_exclusion(&options->selection);
     if (misspelt && !options->remote_program) /* which may have other cases */
         exit_on(format_text("--exclude: \"%s\" matches no case; see gdrcheck list", misspelt));

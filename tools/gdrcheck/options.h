@@ -6,7 +6,7 @@
 #include "framework/selection.h"
 #include "tools/gdrcheck/require.h"
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 /* What gdrcheck cluster starts on a node. It is not for people, so no help lists it. */
 #define SERVE_OPTION "--serve"
 
@@ -29,6 +29,8 @@ struct options {
     enum command command;
     bool command_is_named, node_is_named, no_labels, fold, fabric, only_regressions_fail;
     struct selection selection;
+    ARRAY(char *) suite_paths; /* absolute */
+    ARRAY(const char *) expect_paths;
     enum format format;
     const char *report_paths[FORMAT_COUNT], *html_path;
     const char *node;

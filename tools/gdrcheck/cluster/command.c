@@ -18,8 +18,8 @@ enum { DEFAULT_DEADLINE_S = 900 };
 
 static const char *const one_node_options[] = {"format", "tap",         "junit", "json",
                                                "node",   "skip-status", NULL};
-static const char *const conductor_options[] = {"hosts",    "launch", "output", "fanout",
-                                                "gdrcheck", "expect", "fold",   NULL};
+static const char *const conductor_options[] = {"hosts",  "launch", "output", "fanout", "gdrcheck",
+                                                "expect", "fold",   "suites", NULL};
 
 static void add_word(struct bytes *words, const char *word)
 {
@@ -32,6 +32,9 @@ static void pack_arguments(struct session *session, const struct options *option
     add_word(&session->arguments, "--format=json");
     if (options->deadline == 0)
         add_word(&session->arguments, kept_text("--deadline=%.0f", session->deadline));
+    /* By their absolute paths, since a launcher may start in another folder. */
+    FOR_EACH(path, options->suite_paths)
+        add_word(&session->arguments, kept_text("--suites=%s", *path));
     bool only_patterns = false;
     for (char **word = options->argv + 2, **next; *word; word = next) {
         only_patterns |= same(*word, "--");
