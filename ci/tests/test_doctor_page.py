@@ -5,13 +5,22 @@ import re
 import pytest
 
 from diagnosis import GPU, NIC_CARD, diagnose, doctor
-from nodes import ACS_DEFAULT, Node
+from nodes import ACS_DEFAULT, MOVE_NOTIFY, P2PDMA, SYMBOLS, Node
+from support import ROOT
 
 EIGHT = {"gpus": 8, "nics": 8}
 
 
 def page_of(root, *words):
     return doctor("--sysroot", root, "--node=n7", *words).stdout
+
+
+def test_the_readme_shows_the_page_as_it_is(tmp_path):
+    no_peermem = {"peermem": None, "symbols": SYMBOLS + MOVE_NOTIFY + P2PDMA, "dkms": False}
+    node = Node(gpus=2, nics=2, **no_peermem).build(tmp_path / "n07")
+    node.set(Node.address(1, 6), current_link_width="8")
+    page = doctor("--sysroot", "n07", cwd=tmp_path).stdout
+    assert f"$ gdrcheck doctor --sysroot n07\n{page}```" in (ROOT / "README.md").read_text()
 
 
 def test_a_healthy_node_is_a_verdict_and_a_line_for_each_gpu(tmp_path):
