@@ -3,11 +3,11 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 import pytest
 
 from diagnosis import rooted
+from fault_table import FAULT_ROWS, NODE_ROWS, ROWS
 from faulty_nodes import FAULTY_NODES
 from nodes import Node
 from support import (
@@ -39,55 +39,6 @@ HEALTHY_XFAILS = {
     "gdr.range_seam[rocm0,rxe0,dmabuf]",
     "gdr.range_shared_block[rocm0,rxe0,dmabuf]",
 }
-
-
-@dataclass
-class Row:
-    fault: str
-    node: list
-    options: list
-    rocm: str
-    messages: dict = field(default_factory=dict)
-
-    @property
-    def name(self):
-        return self.fault + "-guest" * ("--guest" in self.node)
-
-    @property
-    def patterns(self):
-        """A result of discovery has no pattern, and comes with any case on a GPU."""
-        return ["pointer.foreign" if id.startswith("discovery.") else id for id in self.messages]
-
-    @property
-    def libraries(self):
-        return set(re.findall(r"library\.(\w+)", " ".join(self.messages)))
-
-    @property
-    def has_load(self):
-        return any(id.startswith("load.") for id in self.messages)
-
-    @property
-    def is_quick(self):
-        pins_much = "--guest" in self.node and self.has_load and "load.soak" not in self.messages
-        return "rccl" not in self.libraries and not pins_much
-
-
-def read_table():
-    rows = []
-    for line in (ROOT / "ci/faults/table").read_text().splitlines():
-        if line.startswith(" "):
-            id, message = line.split(maxsplit=1)
-            rows[-1].messages[id] = message
-        elif line and not line.startswith("#"):
-            (fault, *node), options = (part.split() for part in line.partition(" -- ")[::2])
-            rocm = node.pop() if node[-2:-1] == ["--rocm"] else None
-            rows.append(Row(fault, node[:-1] if rocm else node, options, rocm))
-    return rows
-
-
-ROWS = read_table()
-NODE_ROWS = [row for row in ROWS if row.fault.startswith("node-")]
-FAULT_ROWS = [row for row in ROWS if row not in NODE_ROWS]
 
 
 def each_fault(in_guest):
@@ -181,7 +132,16 @@ def test_the_table_leaves_no_fault_out():
 def test_the_matrix_is_current():
     built("gdrcheck-sim")
     generated = (ROOT / "docs/faults.md").read_text().partition("<!-- generated -->\n")[2]
-    assert run("ci/faults/matrix", BUILD).stdout == generated
+    assert run("ci/faults/matrix", BUILD).stdout == generated, "run make faults-page"
+
+
+@pytest.mark.sim
+def test_a_command_of_the_page_shows_its_fault():
+    built("gdrcheck-sim")
+    page = (ROOT / "docs/faults.md").read_text()
+    [command] = re.findall(r"`(build/gdrcheck-sim --fault grain-ignored .*)`", page)
+    done = run("sh", "-c", command.replace("build/", f"{BUILD}/"), env={"ROCM_PATH": rocm_prefix()})
+    assert done.returncode == 1 and 'expected "fine", got "coarse"' in done.stdout
 
 
 @pytest.mark.parametrize(
