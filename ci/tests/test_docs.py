@@ -59,11 +59,29 @@ def test_the_man_pages_are_well_formed():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_links_lead_to_files():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors_of(page):
+    """The names that GitHub and GitLab give its headings. A repeated one gets a number."""
+    headings = re.findall(r"^#+ +(.*)", prose_of(page), re.M)
+    names = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    repeats = [names[:place].count(name) for place, name in enumerate(names)]
+    return {f"{name}-{repeat}" if repeat else name for name, repeat in zip(names, repeats)}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+def test_links_lead_to_files_and_headings():
     links = [
-        page.parent / target
-        for page in pages
-        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text())
+        (page, link)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+        for link in re.findall(r"\]\(([^):]+)\)", prose_of(page))
     ]
-    assert links and not [link for link in links if not link.exists()]
+    assert any("#" in link for _, link in links)
+    assert not [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)]
