@@ -1,4 +1,4 @@
-# libFuzzer targets, one for each file in ci/fuzz. docs/robustness.md says how to add one.
+# libFuzzer targets, one for each file in ci/fuzz. docs/testing.md says how to add one.
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60

@@ -1,4 +1,4 @@
-# The suites under valgrind. docs/robustness.md describes both targets.
+# The suites under valgrind. docs/testing.md describes both targets.
 
 TEST_PROGRAMS += $(BUILD)/tests/gdrcheck-memory_errors
 
