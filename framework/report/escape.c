@@ -110,6 +110,18 @@ void put_escaped(FILE *out, enum dialect dialect, const char *text)
         put_span(out, &dialects[dialect], text, strlen(text));
 }
 
+char *escaped(enum dialect dialect, const char *text)
+{
+    char *result = NULL;
+    size_t size;
+    FILE *out = open_memstream(&result, &size);
+    if (out) {
+        put_escaped(out, dialect, text);
+        fclose(out);
+    }
+    return result ? result : copy_text("");
+}
+
 void put_quoted(FILE *out, enum dialect dialect, const char *text)
 {
     putc_unlocked('"', out);

@@ -19,6 +19,8 @@ enum dialect {
  * \xNN for each byte. JSON keeps every valid character, as \uNNNN.
  */
 void put_escaped(FILE *out, enum dialect dialect, const char *text);
+/* The same as a string, which the caller frees. */
+char *escaped(enum dialect dialect, const char *text);
 /* The same between double quotes. */
 void put_quoted(FILE *out, enum dialect dialect, const char *text);
 /* Each line of the text on a line of its own, after the prefix. */

@@ -1,16 +1,6 @@
 #include "framework/report/escape.h"
 #include "framework/tests/unit.h"
 
-static char *escaped(enum dialect dialect, const char *text)
-{
-    char *written;
-    size_t size;
-    FILE *out = open_memstream(&written, &size);
-    put_escaped(out, dialect, text);
-    fclose(out);
-    return written;
-}
-
 UNIT(each_dialect_escapes_what_it_gives_meaning_to)
 {
     const char *text = "\"#\\<&>\n\033";

@@ -11,15 +11,9 @@ static json_t *any_text(const char *text)
     json_t *string = json_string(text ? text : "");
     if (string)
         return string;
-    char *escaped = NULL;
-    size_t size;
-    FILE *out = open_memstream(&escaped, &size);
-    if (out) {
-        put_escaped(out, AS_LINE, text);
-        fclose(out);
-    }
-    string = json_string(escaped);
-    free(escaped);
+    char *safe = escaped(AS_LINE, text);
+    string = json_string(safe);
+    free(safe);
     return string;
 }
 
