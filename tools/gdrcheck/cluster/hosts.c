@@ -124,6 +124,9 @@ static bool is_heading(const char *term)
 /* Several words on one line of many are a title, or columns as in /etc/hosts or a spreadsheet. */
 static char *parse_line(struct hosts *hosts, char *line, bool is_only_line)
 {
+    /* A comment of Ansible's, or a spreadsheet's row with an empty first cell. */
+    if (*line == ';' && line[strspn(line, "; ")])
+        return copy_text("the line starts with ;, so remove that, or put # before a comment");
     char *problem = NULL;
     bool after_name = false, after_variable = false, has_quotes = strpbrk(line, "'\"");
     for (char *term; !problem && (term = next_term(&line, " ,;\"")); after_name = true) {
