@@ -1,9 +1,10 @@
-/* The lists and files of --hosts, and what scontrol says of a job. */
+/* The lists and files of --hosts, what scontrol says of a job, and a --launch command. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "ci/fuzz/support/fuzz.h"
 #include "tools/gdrcheck/cluster/hosts.h"
+#include "tools/gdrcheck/cluster/launch.h"
 #include "tools/gdrcheck/cluster/slurm.h"
 
 static void check_and_free(struct hosts *hosts, char *problem)
@@ -32,6 +33,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_object_foreach(options, node, option)
         HOLDS(starts_with(json_string_value(option), "--gres="));
     json_decref(options);
+
+    struct launcher launcher = {0};
+    char *problem = launcher_parse(&launcher, text);
+    HOLDS(problem || launcher.words.count);
+    FOR_EACH(word, launcher.words)
+        free(*word);
+    free(launcher.words.items);
+    free(problem);
     free(text);
     return 0;
 }

@@ -1,29 +1,9 @@
-/*
- * doctor on a whole sysroot: names, links, and the files of PCI, KFD, NVIDIA, verbs and /dev. Each
- * entry of the input follows a line of "--", and is "PATH -> TARGET" or PATH, a newline and bytes.
- */
+/* doctor on a whole sysroot: names, links, and the files of PCI, KFD, NVIDIA, verbs and /dev. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "ci/fuzz/support/fuzz.h"
+#include "fixtures/node/manifest.h"
 #include "tools/gdrcheck/options.h"
-
-#define SEPARATOR "\n--\n"
-#define ARROW " -> "
-
-static void add_entry(const uint8_t *entry, size_t size)
-{
-    const uint8_t *newline = memchr(entry, '\n', size);
-    size_t length = newline ? (size_t)(newline - entry) : size;
-    char *path = input_text(entry, length), *arrow = strstr(path, ARROW);
-    if (arrow) {
-        *arrow = '\0';
-        tree_link(path, arrow + strlen(ARROW));
-    } else if (newline) {
-        tree_write(path, newline + 1, size - length - 1);
-    }
-    free(path);
-}
 
 static void diagnose(const uint8_t *data, size_t size)
 {
@@ -41,11 +21,9 @@ static void diagnose(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     tree_clear();
-    for (const uint8_t *entry = data, *end = data + size, *next; entry; entry = next) {
-        next = memmem(entry, (size_t)(end - entry), SEPARATOR, strlen(SEPARATOR));
-        add_entry(entry, (size_t)((next ? next : end) - entry));
-        next = next ? next + strlen(SEPARATOR) : NULL;
-    }
-    HOLDS(in_child(diagnose, data, size) <= EXIT_FAILED);
+    tree_fill(data, size);
+    char *damage = manifest_check(tree_root());
+    HOLDS(damage || in_child(diagnose, data, size) <= EXIT_FAILED);
+    free(damage);
     return 0;
 }

@@ -28,6 +28,8 @@ int in_child(void (*body)(const uint8_t *data, size_t size), const uint8_t *data
 const char *tree_root(void);
 void tree_write(const char *path, const void *bytes, size_t size);
 void tree_link(const char *path, const char *target);
+/* Lines of "--" part the entries. Each is "PATH -> TARGET", or PATH, a newline and bytes. */
+void tree_fill(const uint8_t *data, size_t size);
 void tree_clear(void);
 
 #endif

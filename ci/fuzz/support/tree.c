@@ -69,6 +69,32 @@ void tree_link(const char *path, const char *target)
     close(folder);
 }
 
+#define SEPARATOR "\n--\n"
+#define ARROW " -> "
+
+static void add_entry(const uint8_t *entry, size_t size)
+{
+    const uint8_t *newline = memchr(entry, '\n', size);
+    size_t length = newline ? (size_t)(newline - entry) : size;
+    char *path = input_text(entry, length), *arrow = strstr(path, ARROW);
+    if (arrow) {
+        *arrow = '\0';
+        tree_link(path, arrow + strlen(ARROW));
+    } else if (newline) {
+        tree_write(path, newline + 1, size - length - 1);
+    }
+    free(path);
+}
+
+void tree_fill(const uint8_t *data, size_t size)
+{
+    for (const uint8_t *entry = data, *end = data + size, *next; entry; entry = next) {
+        next = memmem(entry, (size_t)(end - entry), SEPARATOR, strlen(SEPARATOR));
+        add_entry(entry, (size_t)((next ? next : end) - entry));
+        next = next ? next + strlen(SEPARATOR) : NULL;
+    }
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind;
