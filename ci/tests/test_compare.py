@@ -123,6 +123,10 @@ def test_a_missing_nic_does_not_shift_the_others(tmp_path, remaining):
     assert all("mlx5_0" in line and line.endswith("-> (none)") for line in lines)
 
 
+def test_nics_that_swapped_names_are_matched_by_address(tmp_path):
+    assert compare(*save(tmp_path, node("n"), node("n", ("mlx5_1", "mlx5_0")))).returncode == 0
+
+
 def test_dead_nodes_are_never_the_norm(tmp_path):
     done = compare(*save(tmp_path, dead_node("d1"), dead_node("d2"), node("n1")))
     assert (done.returncode, groups(done.stdout)) == (1, ["n1", "d1,d2"])

@@ -1,5 +1,6 @@
 """How compare and report read their files, and what they need to do so."""
 
+import gzip
 import json
 import os
 
@@ -9,6 +10,8 @@ from saved_runs import FORMAT_1, changed, compare, node, report, result, save
 from support import built, run
 
 EXPORT = "dmabuf.export[rocm0,device]"
+RUN = json.dumps(node("n")).encode()
+ADVICE = "give the file that gdrcheck --json FILE writes"
 
 
 def without(key):
@@ -16,17 +19,29 @@ def without(key):
 
 
 BAD_FILES = {
-    "empty": (b"", "the file is empty"),
-    "tap": (b"TAP version 13\n1..0\n", "not valid JSON: line 1"),
-    "binary": (b"\x7fELF\x02\0\0\0", "not valid JSON"),
+    "empty": (b"", f"the file is empty; {ADVICE}"),
+    "blank": (b"\r\n", f"the file is empty; {ADVICE}"),
+    "tap": (b"TAP version 13\n1..0\n", f"this is TAP; {ADVICE}"),
+    "junit": (b'<?xml version="1.0"?>\n<testsuites/>', f"JUnit or other markup; {ADVICE}"),
+    "console": (b"PASS  8 passed\n", f"this is not JSON; {ADVICE}"),
+    "binary": (b"\x7fELF\x02\0\0\0", f"this is not JSON; {ADVICE}"),
+    "utf-16": (RUN.decode().encode("utf-16"), "this is UTF-16"),
+    "log before": (b"[INFO] job 7\n" + RUN, "other text comes before the JSON"),
+    "log after": (RUN + b"\njob 7 ended\n", "other text follows the JSON at line 2"),
+    "slurped runs": ([node("n")] * 2, "this is an array of runs"),
+    "cut gzip": (gzip.compress(RUN)[:200], "truncated: the gzip data breaks off"),
+    "gzip without its end": (gzip.compress(RUN)[:-1], "truncated: the gzip data breaks off"),
+    "damaged gzip": (gzip.compress(RUN)[:-8] + bytes(8), "the gzip data is damaged"),
+    "gzipped tap": (gzip.compress(b"TAP version 13\n"), "this is TAP"),
     "latin-1": (b'{"format": 1, "node": "\xe9t\xe9", "results": []}', "not valid JSON"),
-    "two runs": (json.dumps(node("n")).encode() * 2, "not valid JSON"),
+    "two runs": (RUN + b"\n" + RUN, "a second run starts at line 2; give each run in a file"),
     "repeated key": (b'{"format": 1, "complete": false, "complete": true}', "duplicate"),
     "deep arrays": (b"[" * 100000 + b"]" * 100000, "too deeply nested"),
     "deep field": (b'{"format": 1, "x": ' + b'{"x": ' * 3000, "too deeply nested"),
     "array": ([1], 'not a gdrcheck run: "format" is missing'),
     "foreign": ({"format": "jpeg"}, '"format" is not an integer'),
-    "doctor": ({"format": 1, "node": "n", "findings": []}, '"results" is missing'),
+    "doctor": ({"format": 1, "node": "n", "findings": []}, "this is the JSON of doctor"),
+    "no results": (without("results"), f'"results" is missing; {ADVICE}'),
     "newer": ({"format": 2, "results": "changed"}, "format 2 is newer than this gdrcheck"),
     "format 0": (node("n", format=0), "there is no format 0"),
     "no node": (without("node"), '"node" is missing'),
@@ -73,13 +88,22 @@ def test_a_file_cut_anywhere_is_truncated(tmp_path):
 def test_files_that_cannot_be_read(tmp_path):
     with open(tmp_path / "huge", "wb") as huge:
         huge.truncate(64 * 2**20 + 1)
-    done = compare("absent", ".", "huge", cwd=tmp_path)
+    (tmp_path / "huge.gz").write_bytes(gzip.compress(bytes(2**20)) * 65)
+    done = compare("absent", ".", "huge", "huge.gz", cwd=tmp_path)
     assert done.returncode == 2
     assert done.stderr.splitlines() == [
         "gdrcheck: absent: No such file or directory",
-        "gdrcheck: .: Is a directory",
+        "gdrcheck: .: this is a folder; give the runs in it, as FOLDER/*.json",
         "gdrcheck: huge: larger than 64 MiB, so not a gdrcheck run",
+        "gdrcheck: huge.gz: larger than 64 MiB, so not a gdrcheck run",
     ]
+
+
+def test_a_gzipped_run_opens_whatever_its_name(tmp_path):
+    (tmp_path / "run").write_bytes(gzip.compress(FORMAT_1.read_bytes()))
+    assert compare(FORMAT_1, tmp_path / "run").returncode == 0
+    plain, packed = (report(path, "--tap", "/dev/stdout") for path in (FORMAT_1, tmp_path / "run"))
+    assert "not ok" in plain.stdout and packed.stdout == plain.stdout
 
 
 def test_a_pipe_is_read():
@@ -125,6 +149,9 @@ def test_the_first_release_s_run_is_still_read():
     (["compare", FORMAT_1], "two or more runs"),
     (["report", "--tap", "/dev/null"], "one or more runs"),
     (["compare", "--tap", "/dev/null"], "not an option of this command"),
+    (["compare", FORMAT_1, FORMAT_1, "--format", "junit"], "only text or json"),
+    (["compare", FORMAT_1, FORMAT_1, "--format", "prometheus"], "only text or json"),
+    (["report", FORMAT_1, "--fold", "--tap", "/dev/null"], "needs --junit FILE"),
     (["run", "--html", "/dev/null"], "not an option of this command"),
     (["report", "--html", "/dev/null", "--html", "/dev/null"], "given already"),
     (["doctor", "--sysroot", "/", "--sysroot", "/"], "given already"),

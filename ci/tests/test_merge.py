@@ -1,5 +1,6 @@
 """gdrcheck report: merged JUnit and TAP, the verdict, and the files that it writes."""
 
+import gzip
 import json
 import os
 import re
@@ -67,6 +68,47 @@ def test_an_unfinished_run_is_one_error(tmp_path, document, cause):
     assert re.findall(r"^not ok \d+ - (\w+/\w+)", (tmp_path / "r.tap").read_text(), re.M) == [
         "n2/harness"
     ]
+
+
+def test_folding_keeps_each_failure_and_counts_the_rest(tmp_path):
+    route, export = "gdr.route[rocm0,mlx5_0]", "dmabuf.export[rocm0,device]"
+    paths = save(
+        tmp_path, changed(node("n1"), route, status="fail", cause="check", message="wrong bytes"),
+        changed(warned(node("n2")), export, status="xfail", cause="expected", message="ticket 7"),
+        node("n3", simulated=True), dead_node("n4"))
+    done = report(*paths, "--junit", tmp_path / "r.xml", "--fold")
+    assert (done.returncode, done.stderr) == (1, "")
+    passes = ("dmabuf.export", "pointer.classify", "gdr.route", "gdr.write")
+    real = [(f"{name}[pass]", "pass") for name in passes]
+    real.insert(1, ("dmabuf.export[skip,unsupported]", "skip"))
+    simulated = [("(simulated)." + id.replace(".", ".(simulated)/"), status) for id, status in real]
+    real.insert(2, ("dmabuf.export[xfail,expected]", "xfail"))
+    check_junit(tmp_path / "r.xml", [{"id": id, "status": status} for id, status in [
+        ("n1.gdr.n1/route[rocm0,mlx5_0]", "fail"), ("n4.harness.n4/node", "error"),
+        *real, ("node.pcie_acs[skip,warning]", "skip"), *simulated,
+    ]])
+    root = ElementTree.parse(tmp_path / "r.xml")
+    assert [entry.get("message") for entry in root.findall("*/*/*[@message]")] == [
+        "wrong bytes", "no answer in 60 s", "4 results on n1,n2: no VMM",
+        "expected failure: 1 result on n2: ticket 7", "1 result on n2: a bridge redirects",
+        "2 results on n3: no VMM",
+    ]
+    counts = [entry.get("value") for entry in root.findall("*/*/*[@name='gdr.route[pass]']")]
+    assert counts == ["7 results on n1,n2", "4 results on n3"]
+
+
+def test_hostile_text_stays_text_when_folded(tmp_path):
+    paths = save(tmp_path, hostile_node(), hostile_fabric_node())
+    assert report(*paths, "--junit", tmp_path / "r.xml", "--fold").returncode == 1
+    assert len(cases(tmp_path)) == 6
+
+
+def test_junit_too_large_for_gitlab_is_said(tmp_path):
+    skips = [result("a.b", "skip", "absent", "&" * 100000, gpu=str(i)) for i in range(31)]
+    words = *save(tmp_path, node("n", results=skips)), "--junit", tmp_path / "r.xml"
+    done = report(*words)
+    assert done.returncode == 0 and "has 31.0 MB" in done.stderr and "--fold" in done.stderr
+    assert report(*words, "--fold").stderr == ""
 
 
 def skipping(cause, *ids, status="skip"):
@@ -252,13 +294,17 @@ def test_merged_junit_is_valid_under_both_schemas(hostile):
     check_junit_schemas(hostile / "r.xml")
 
 
-@pytest.mark.parametrize("output", ["0.json", "./0.json", "soft", "hard", "1.json", "newer", "cut"])
+@pytest.mark.parametrize(
+    "output", ["0.json", "./0.json", "soft", "hard", "1.json", "newer", "cut", "gz", "utf-16"]
+)
 def test_a_run_is_never_overwritten(tmp_path, output):
     first, _ = save(tmp_path, node("n1"), node("n2"))
     (tmp_path / "soft").symlink_to(first)
     os.link(first, tmp_path / "hard")
     (tmp_path / "newer").write_text('\ufeff\r\n{"format": 2}')
     (tmp_path / "cut").write_bytes(first.read_bytes()[:40])
+    (tmp_path / "gz").write_bytes(gzip.compress(first.read_bytes()))
+    (tmp_path / "utf-16").write_text(first.read_text(), "utf-16")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     done = report("0.json", "--junit", "r.xml", "--html", output, cwd=tmp_path)
     assert done.returncode == 2 and f"{output} holds a run" in done.stderr

@@ -1,9 +1,10 @@
 /* JUnit XML that is valid under both Jenkins's junit-10.xsd and Ant's JUnit.xsd. */
+#include "framework/report/junit.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "framework/report/escape.h"
-#include "framework/report/formats.h"
 
 static void put_attribute(FILE *out, const char *name, const char *value)
 {
@@ -152,17 +153,32 @@ static void put_suite(FILE *out, const struct node_report *node, size_t number,
     fputs("</system-out><system-err/>\n</testsuite>\n", out);
 }
 
+struct junit junit_begin(FILE *out)
+{
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
+    return (struct junit){out, 0};
+}
+
+void junit_add(struct junit *junit, const struct node_report *node)
+{
+    for (size_t at = 0, length; at < node->run->results.count; at += length) {
+        const struct result *first = &node->run->results.items[at];
+        length = suite_length(node->run, first);
+        put_suite(junit->out, node, junit->suites++, first, length);
+    }
+}
+
+void junit_end(const struct junit *junit)
+{
+    fputs("</testsuites>\n", junit->out);
+}
+
 void write_merged_junit(FILE *out, const struct node_report *nodes, size_t count)
 {
-    size_t number = 0;
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
-    for (const struct node_report *node = nodes; node < nodes + count; node++)
-        for (size_t at = 0, length; at < node->run->results.count; at += length) {
-            const struct result *first = &node->run->results.items[at];
-            length = suite_length(node->run, first);
-            put_suite(out, node, number++, first, length);
-        }
-    fputs("</testsuites>\n", out);
+    struct junit junit = junit_begin(out);
+    for (size_t i = 0; i < count; i++)
+        junit_add(&junit, &nodes[i]);
+    junit_end(&junit);
 }
 
 void write_junit(FILE *out, const struct run *run)

@@ -76,9 +76,9 @@ static void say_slurm_lines(const struct cluster *cluster)
     FOR_EACH(member, cluster->members) {
         const struct result *first = NULL;
         size_t more = 0;
-        FOR_EACH(result, member->saved.run.results) {
+        for (EACH_RESULT(result, member->results)) {
             more += first && is_failure(result);
-            first = !first && is_failure(result) ? result : first;
+            first = !first && is_failure(result) ? keep_result(&member->results, result) : first;
         }
         if (!first)
             continue;

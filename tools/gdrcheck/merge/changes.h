@@ -10,6 +10,7 @@ enum change_kind {
     CHANGE_NEW_FAILURE,
     CHANGE_NEW_SKIP,
     CHANGE_GONE,
+    CHANGE_UNPROVEN,
     CHANGE_NEW_PASS,
     CHANGE_STATUS,
     CHANGE_ADDED,
@@ -26,17 +27,22 @@ struct changes {
     struct change *items; /* by kind, then in the order of the run */
     size_t count;
     size_t of_kind[CHANGE_KIND_COUNT];
+    struct facts after; /* which the items point into */
 };
 
-/* The caller frees the items. */
-struct changes changes_between(const struct facts *before, const struct facts *after);
+struct changes changes_between(const struct facts *before, const struct member *member);
+void changes_free(struct changes *changes);
 
+/* The word for the kind in JSON and JUnit. */
+const char *change_name(enum change_kind kind);
 const char *change_heading(enum change_kind kind);
-/* Whether the kind means that less works, or that less was tested. */
+/* Whether the kind is a regression: less works, or less was tested. */
 bool is_loss(enum change_kind kind);
 /* The caller frees these two: "gdr.route[rocm0,mlx5_0] dmabuf", and "skip (no-nic)" or "(none)". */
 char *change_subject(const struct change *change);
 char *answer_in_words(const struct fact *fact);
+/* "SUBJECT: BEFORE -> AFTER". The caller frees it. */
+char *change_in_words(const struct change *change);
 /* Why the result no longer passes, or NULL. */
 const char *change_reason(const struct change *change);
 

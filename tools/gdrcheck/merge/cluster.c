@@ -6,6 +6,12 @@
 #include "tools/gdrcheck/merge/nic_aliases.h"
 #include "tools/gdrcheck/options.h"
 
+const char *report_label(const struct member *member, const char *name)
+{
+    return texts_take(member->results.texts,
+                      format_text("%s%s", name, member->saved.run.simulation ? "(simulated)" : ""));
+}
+
 bool is_failure(const struct result *result)
 {
     return result->status >= STATUS_FAIL;
@@ -37,7 +43,7 @@ static enum state state_of(const struct member *member)
         return STATE_SIMULATED;
     if (!member->proven_gpus || member->proven_gpus < member->saved.verdicts.count)
         return STATE_UNPROVEN;
-    FOR_EACH(result, member->saved.run.results)
+    for (EACH_RESULT(result, member->results))
         if (is_unproven_link(result))
             return STATE_UNPROVEN;
     return member->warnings ? STATE_WARNING : STATE_PASSED;
@@ -90,6 +96,8 @@ void cluster_load(struct cluster *cluster, const struct selection *files)
     FOR_EACH(file, files->wanted) {
         struct member member = {.path = file->pattern};
         char *problem = saved_run_read(&member.saved, &cluster->texts, member.path);
+        member.tally = tally(member.saved.run.results.items, member.saved.run.results.count);
+        member.results = pack_results(&cluster->texts, &member.saved.run);
         PUSH(cluster->members, member);
         /* Every bad file is named, so that one attempt finds them all. */
         if (problem)
@@ -103,10 +111,9 @@ void cluster_load(struct cluster *cluster, const struct selection *files)
     }
 
     FOR_EACH(member, cluster->members) {
-        member->tally = tally(member->saved.run.results.items, member->saved.run.results.count);
         FOR_EACH(verdict, member->saved.verdicts)
             member->proven_gpus += same(verdict->verdict, PROVEN);
-        FOR_EACH(result, member->saved.run.results)
+        for (EACH_RESULT(result, member->results))
             member->warnings += is_warning(result);
         member->state = state_of(member);
         cluster->in_state[member->state]++;
@@ -117,8 +124,10 @@ void cluster_load(struct cluster *cluster, const struct selection *files)
 
 void cluster_free(struct cluster *cluster)
 {
-    FOR_EACH(member, cluster->members)
+    FOR_EACH(member, cluster->members) {
         saved_run_free(&member->saved);
+        free(member->results.items);
+    }
     free(cluster->members.items);
     texts_free(&cluster->texts);
 }

@@ -3,6 +3,7 @@
 #define TOOLS_GDRCHECK_MERGE_CLUSTER_H
 
 #include "framework/selection.h"
+#include "tools/gdrcheck/merge/packed.h"
 #include "tools/gdrcheck/merge/saved_run.h"
 
 /* From worst to best. A member has the first that applies. */
@@ -18,8 +19,9 @@ enum state {
 
 struct member {
     const char *path;
-    const char *label; /* the node's name, made unique */
-    struct saved_run saved;
+    const char *label;      /* the node's name, made unique */
+    struct saved_run saved; /* without its results */
+    struct packed_results results;
     struct tally tally;
     size_t proven_gpus, warnings;
     enum state state;
@@ -39,6 +41,9 @@ struct member_list {
 /* Reads the files that the command's operands name. Exits if one cannot be read. */
 void cluster_load(struct cluster *cluster, const struct selection *files);
 void cluster_free(struct cluster *cluster);
+
+/* The name, with "(simulated)" if the run was, since most readers of JUnit drop properties. */
+const char *report_label(const struct member *member, const char *name);
 
 /* A failure or an error. */
 bool is_failure(const struct result *result);

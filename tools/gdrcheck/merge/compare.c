@@ -2,15 +2,12 @@
 #include <stdlib.h>
 
 #include "framework/report/escape.h"
-#include "tools/gdrcheck/merge/changes.h"
 #include "tools/gdrcheck/merge/commands.h"
-#include "tools/gdrcheck/merge/groups.h"
+#include "tools/gdrcheck/merge/comparison.h"
 #include "tools/gdrcheck/merge/host_list.h"
 #include "tools/gdrcheck/merge/lines.h"
+#include "tools/gdrcheck/merge/outputs.h"
 #include "tools/gdrcheck/merge/words.h"
-
-/* A group shows this many differences of each kind. Two runs are compared in full. */
-enum { MOST_LINES = 12 };
 
 static void say_member(const char *lead, const struct member *member)
 {
@@ -37,12 +34,9 @@ static void say_kind(const char *indent, const struct change *first, size_t coun
     say(is_loss(first->kind) ? TONE_BAD : TONE_HEADING, "%s%s (%zu)", indent,
         change_heading(first->kind), count);
     for (const struct change *change = first; change < first + shown; change++) {
-        char *subject = change_subject(change);
-        char *before = answer_in_words(change->before), *after = answer_in_words(change->after);
-        say(TONE_PLAIN, "%s  %s: %s -> %s", indent, subject, before, after);
-        free(after);
-        free(before);
-        free(subject);
+        char *line = change_in_words(change);
+        say(TONE_PLAIN, "%s  %s", indent, line);
+        free(line);
         /* A reason is printed once, below the last of the changes that share it. */
         const char *reason = change_reason(change);
         if (reason && (change + 1 == first + shown || reason != change_reason(change + 1)))
@@ -56,11 +50,15 @@ static void say_totals(const struct changes *changes)
 {
     size_t failures = changes->of_kind[CHANGE_NEW_FAILURE],
            skips = changes->of_kind[CHANGE_NEW_SKIP];
-    size_t gone = changes->of_kind[CHANGE_GONE];
-    say(failures + skips + gone ? TONE_BAD : TONE_HEADING,
-        "%zu difference%s: %zu new failure%s, %zu %s, %zu missing result%s.", changes->count,
-        plural(changes->count), failures, plural(failures), skips,
-        skips == 1 ? "pass became a skip" : "passes became skips", gone, plural(gone));
+    size_t gone = changes->of_kind[CHANGE_GONE], unproven = changes->of_kind[CHANGE_UNPROVEN];
+    char *line =
+        format_text("%zu difference%s: %zu new failure%s, %zu %s, %zu missing result%s",
+                    changes->count, plural(changes->count), failures, plural(failures), skips,
+                    skips == 1 ? "pass became a skip" : "passes became skips", gone, plural(gone));
+    if (unproven)
+        append_text(&line, ", %zu GPU%s no longer proven", unproven, plural(unproven));
+    say(failures + skips + gone + unproven ? TONE_BAD : TONE_HEADING, "%s.", line);
+    free(line);
 }
 
 static void say_agreement(const struct cluster *cluster)
@@ -74,120 +72,202 @@ static void say_agreement(const struct cluster *cluster)
         say(TONE_BAD, "No run is complete, so there is nothing to compare.");
 }
 
-static bool compare_two(struct cluster *cluster)
+static void say_no_regression(const struct comparison *comparison)
 {
-    const struct member *pair = cluster->members.items;
-    struct facts facts[2];
+    enum state worst = STATE_PASSED;
+    FOR_EACH(member, comparison->cluster->members)
+        if (member != comparison->cluster->members.items && member->state < worst)
+            worst = member->state;
+    say(worst == STATE_PASSED ? TONE_GOOD : TONE_WARNING, "No regression.%s%s",
+        worst == STATE_PASSED ? "" : " ", worst == STATE_PASSED ? "" : state_meaning(worst));
+}
+
+static bool say_pair(const struct comparison *comparison)
+{
+    struct judgement judgements[2];
     for (size_t i = 0; i < 2; i++) {
-        say(TONE_HEADING, "%s %s, node %s", i ? "After: " : "Before:", pair[i].path,
-            pair[i].saved.run.node);
-        say_member("        ", &pair[i]);
-        say_aliases(&pair[i]);
-        facts[i] = facts_of(&cluster->texts, &pair[i]);
+        const struct member *member = &comparison->cluster->members.items[i];
+        judgements[i] = judge_group(comparison, &comparison->groups.items[i]);
+        say(TONE_HEADING, "%s %s, node %s", i ? "After: " : "Before:", member->path,
+            member->saved.run.node);
+        say_member("        ", member);
+        say_aliases(member);
     }
-    struct changes changes = changes_between(&facts[0], &facts[1]);
-    for (size_t at = 0; at < changes.count; at += changes.of_kind[changes.items[at].kind]) {
+    struct changes *changes = &judgements[1].changes;
+    for (size_t at = 0, count; at < changes->count; at += count) {
+        count = changes->of_kind[changes->items[at].kind];
         putchar('\n');
-        say_kind("", &changes.items[at], changes.of_kind[changes.items[at].kind], SIZE_MAX);
+        say_kind("", &changes->items[at], count, comparison->most_lines);
     }
     putchar('\n');
-    if (changes.count)
-        say_totals(&changes);
+    if (changes->count)
+        say_totals(changes);
     else
-        say_agreement(cluster);
-    free(changes.items);
-    free(facts[0].items);
-    free(facts[1].items);
-    return !changes.count;
+        say_agreement(comparison->cluster);
+    changes_free(changes);
+
+    bool failed = judgements[0].failed || judgements[1].failed;
+    if (!comparison->only_regressions_fail)
+        return failed;
+    if (judgements[0].obstacle)
+        say(TONE_BAD, "The first run is no baseline. %s", judgements[0].obstacle);
+    else if (judgements[1].obstacle)
+        say(TONE_BAD, "The second run cannot pass. %s", judgements[1].obstacle);
+    else if (failed)
+        say(TONE_BAD, "The second run has a regression.");
+    else
+        say_no_regression(comparison);
+    return failed;
 }
 
-/* An incomplete run lacks most facts, and listing those would bury the one that matters. */
 static void say_why_incomplete(const struct member *member)
 {
-    const struct result *reason = NULL;
-    FOR_EACH(result, member->saved.run.results)
+    struct result reason = {0};
+    for (EACH_RESULT(result, member->results))
         if (result->status == STATUS_ERROR)
-            reason = result;
-    if (reason)
-        say(TONE_PLAIN, "  %s: error (%s) on %s: %s", reason->id,
-            reason->cause ? reason->cause : "no cause", member->label,
-            reason->message ? reason->message : "no message");
+            reason = *result;
+    if (reason.id)
+        say(TONE_PLAIN, "  %s: error (%s) on %s: %s", reason.id,
+            reason.cause ? reason.cause : "no cause", member->label,
+            reason.message ? reason.message : "no message");
 }
 
-static void say_differences(const struct group *baseline, const struct group *group)
+static void say_differences(const struct comparison *comparison, const struct group *group,
+                            const struct changes *changes)
 {
-    struct changes changes = changes_between(&baseline->facts, &group->facts);
     bool cut = false;
-    for (size_t at = 0, count; at < changes.count; at += count) {
-        count = changes.of_kind[changes.items[at].kind];
-        say_kind("  ", &changes.items[at], count, MOST_LINES);
-        cut |= count > MOST_LINES;
+    for (size_t at = 0, count; at < changes->count; at += count) {
+        count = changes->of_kind[changes->items[at].kind];
+        say_kind("  ", &changes->items[at], count, comparison->most_lines);
+        cut |= count > comparison->most_lines;
     }
     if (cut) {
-        char *before = shell_word(representative(baseline)->path),
+        char *before = shell_word(representative(comparison->groups.items)->path),
              *after = shell_word(representative(group)->path);
         say(TONE_PLAIN, "  In full: gdrcheck compare %s %s", before, after);
         free(after);
         free(before);
     }
-    free(changes.items);
 }
 
-static void say_odd_ones(const struct groups *groups, size_t total)
+/* Returns whether the group failed. */
+static bool say_group(const struct comparison *comparison, const struct group *group)
 {
-    struct member_list odd = {0};
-    FOR_EACH(group, *groups)
-        FOR_EACH(member, group->members)
-            if (group != groups->items)
-                PUSH(odd, *member);
-    char *hosts = host_list(&odd);
-    if (2 * odd.count >= total)
-        say(TONE_WARNING, "No group of complete runs has a majority.");
-    say(TONE_BAD, "%zu of %zu nodes differ%s from group 1: %s", odd.count, total,
-        odd.count == 1 ? "s" : "", hosts);
-    free(hosts);
-    free(odd.items);
-}
-
-static bool compare_many(struct cluster *cluster)
-{
-    struct groups groups = groups_of(cluster);
-    FOR_EACH(group, groups) {
-        char *hosts = host_list(&group->members);
-        say(TONE_HEADING, "Group %td, %zu node%s: %s", group - groups.items + 1,
-            group->members.count, plural(group->members.count), hosts);
-        free(hosts);
-        say_member("  ", representative(group));
-        if (!representative(group)->saved.run.complete)
-            say_why_incomplete(representative(group));
-        else if (group != groups.items)
-            say_differences(groups.items, group);
-        putchar('\n');
-    }
-    bool agree = groups.count == 1;
-    if (agree || cluster->in_state[STATE_INCOMPLETE] == cluster->members.count)
-        say_agreement(cluster);
+    const struct member *member = representative(group);
+    struct judgement judgement = judge_group(comparison, group);
+    char *hosts = host_list(&group->members);
+    if (comparison->only_regressions_fail && group == comparison->groups.items)
+        say(TONE_HEADING, "Baseline: %s, node %s", member->path, member->saved.run.node);
     else
-        say_odd_ones(&groups, cluster->members.count);
-    groups_free(&groups);
-    return agree;
+        say(TONE_HEADING, "Group %td, %zu node%s: %s",
+            group - comparison->groups.items + !comparison->only_regressions_fail,
+            group->members.count, plural(group->members.count), hosts);
+    free(hosts);
+    say_member("  ", member);
+    if (!member->saved.run.complete)
+        say_why_incomplete(member);
+    else if (judgement.obstacle)
+        say(TONE_BAD, "  %s", judgement.obstacle);
+    say_differences(comparison, group, &judgement.changes);
+    putchar('\n');
+    changes_free(&judgement.changes);
+    return judgement.failed;
+}
+
+static void say_odd_ones(const struct comparison *comparison, const struct member_list *odd)
+{
+    size_t total = comparison->cluster->members.count;
+    char *hosts = host_list(odd);
+    if (comparison->only_regressions_fail) {
+        say(TONE_BAD, "%zu of %zu nodes fail%s against the baseline: %s", odd->count, total - 1,
+            odd->count == 1 ? "s" : "", hosts);
+    } else {
+        if (2 * odd->count >= total)
+            say(TONE_WARNING, "No group of complete runs has a majority.");
+        say(TONE_BAD, "%zu of %zu nodes differ%s from group 1: %s", odd->count, total,
+            odd->count == 1 ? "s" : "", hosts);
+    }
+    free(hosts);
+}
+
+static bool say_groups(const struct comparison *comparison)
+{
+    bool bad_baseline = say_group(comparison, comparison->groups.items);
+    struct member_list odd = {0};
+    FOR_EACH(group, comparison->groups)
+        if (group != comparison->groups.items && say_group(comparison, group))
+            FOR_EACH(member, group->members)
+                PUSH(odd, *member);
+    if (bad_baseline && comparison->only_regressions_fail)
+        say(TONE_BAD, "The first run is no baseline, since it is incomplete or empty.");
+    else if (odd.count && !bad_baseline)
+        say_odd_ones(comparison, &odd);
+    else if (comparison->only_regressions_fail)
+        say_no_regression(comparison);
+    else
+        say_agreement(comparison->cluster);
+    free(odd.items);
+    return bad_baseline || odd.count;
+}
+
+bool say_comparison(const struct comparison *comparison)
+{
+    return comparison->is_pair ? say_pair(comparison) : say_groups(comparison);
 }
 
 bool compare_cluster(struct cluster *cluster)
 {
-    bool agree = cluster->members.count == 2 ? compare_two(cluster) : compare_many(cluster);
-    /* An incomplete run never agrees, since some of its cases did not run. */
-    return agree && !cluster->in_state[STATE_INCOMPLETE];
+    struct comparison comparison = comparison_of(cluster, false);
+    bool failed = say_comparison(&comparison);
+    groups_free(&comparison.groups);
+    return !failed;
+}
+
+/* With before/ and after/ of a whole cluster, all but one of the older runs would go unused. */
+static void refuse_several_baselines(const struct cluster *cluster)
+{
+    FOR_EACH(member, cluster->members) {
+        const char *node = member->saved.run.node;
+        if (member->label != node && node != cluster->members.items->saved.run.node)
+            exit_on(format_text("--fail-on regression takes one baseline, the first run, but node "
+                                "%s has two runs; compare each node's two runs by themselves",
+                                node));
+    }
+}
+
+/* A report file hands its writer one run, so the writer of JUnit finds these here. */
+static struct comparison command_comparison;
+static bool command_failed;
+
+static void write_gate(FILE *out, const struct run *unused)
+{
+    (void)unused;
+    command_failed = write_comparison_junit(out, &command_comparison);
 }
 
 int compare_command(struct options *options)
 {
     if (options->selection.wanted.count < 2)
         exit_on(copy_text("compare needs two or more runs: gdrcheck compare A.json B.json..."));
-    struct cluster cluster;
+    if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
+        exit_on(copy_text("compare prints only text or json; for JUnit use --junit FILE"));
+    static struct cluster cluster;
+    static struct outputs outputs;
     cluster_load(&cluster, &options->selection);
-    bool agree = compare_cluster(&cluster);
+    if (options->only_regressions_fail)
+        refuse_several_baselines(&cluster);
+    const char *junit = options->report_paths[FORMAT_JUNIT];
+    outputs_add(&outputs, write_gate, junit);
+
+    command_comparison = comparison_of(&cluster, options->only_regressions_fail);
+    bool written = outputs_write(&outputs);
+    warn_of_large_junit(junit, "compare has no --fold, so give it fewer runs at a time");
+    if (options->format == FORMAT_JSON)
+        command_failed = write_comparison_json(stdout, &command_comparison);
+    else if (!outputs.any_stream)
+        command_failed = say_comparison(&command_comparison);
+    groups_free(&command_comparison.groups);
     cluster_free(&cluster);
     exit_on(flush_stdout());
-    return agree ? EXIT_SUCCESS : EXIT_FAILED;
+    return !written ? EXIT_TROUBLE : command_failed ? EXIT_FAILED : EXIT_SUCCESS;
 }

@@ -55,8 +55,15 @@ static void add_run_fact(struct facts *facts, struct texts *texts, const char *n
                                   .value = texts_keep(texts, value)});
 }
 
-struct facts facts_of(struct texts *texts, const struct member *member)
+static void add_proven_gpu(struct facts *facts, struct texts *texts, const char *name)
 {
+    add_fact(facts, (struct fact){FACT_PROVEN_GPU, .name = name, .own_name = name,
+                                  .value = texts_keep(texts, PROVEN)});
+}
+
+struct facts facts_of(const struct member *member)
+{
+    struct texts *texts = member->results.texts;
     const struct run *run = &member->saved.run;
     struct facts facts = {0};
     add_run_fact(&facts, texts, "complete", run->complete ? "yes" : "no");
@@ -67,22 +74,32 @@ struct facts facts_of(struct texts *texts, const struct member *member)
              member->saved.verdicts.count);
     add_run_fact(&facts, texts, "proven GPUs", proven);
 
+    FOR_EACH(verdict, member->saved.verdicts) {
+        if (!same(verdict->verdict, PROVEN))
+            continue;
+        add_proven_gpu(&facts, texts, verdict->gpu);
+        /* Release 0.1.0 took each partition for a GPU. */
+        FOR_EACH(partition, member->saved.partitions)
+            if (partition->whole == verdict->gpu && partition->name != verdict->gpu)
+                add_proven_gpu(&facts, texts, partition->name);
+    }
     FOR_EACH(property, member->saved.properties) {
         const char *value = comparable_value(texts, property);
         if (value)
             add_fact(&facts, (struct fact){FACT_PROPERTY, .value = value, .own_name = property->key,
                                            .name = aliased_key(texts, member, property->key)});
     }
-    FOR_EACH(result, run->results) {
+    for (EACH_RESULT(result, member->results)) {
         const char *id = aliased_id(texts, member, result);
         add_fact(&facts,
-                 (struct fact){FACT_STATUS, .name = id, .own_name = result->id, .result = result,
+                 (struct fact){FACT_STATUS, .name = id, .own_name = result->id,
+                               .status = result->status, .message = result->message,
                                .value = status_name(result->status), .cause = result->cause});
         FOR_EACH(observation, result->observed)
             if (!is_measurement(observation))
-                add_fact(&facts, (struct fact){FACT_OBSERVED, .name = id, .own_name = result->id,
-                                               .key = observation->key, .value = observation->value,
-                                               .result = result});
+                add_fact(&facts,
+                         (struct fact){FACT_OBSERVED, .name = id, .own_name = result->id,
+                                       .key = observation->key, .value = observation->value});
     }
     qsort(facts.items, facts.count, sizeof *facts.items, by_fact_order);
     return facts;

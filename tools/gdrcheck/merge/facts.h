@@ -4,15 +4,16 @@
 
 #include "tools/gdrcheck/merge/cluster.h"
 
-enum fact_kind { FACT_RUN, FACT_PROPERTY, FACT_STATUS, FACT_OBSERVED };
+enum fact_kind { FACT_RUN, FACT_PROPERTY, FACT_PROVEN_GPU, FACT_STATUS, FACT_OBSERVED };
 
 struct fact {
     enum fact_kind kind;
-    unsigned position;           /* in the run, to show facts in its order */
-    const char *name, *key;      /* the key is that of an observation, else NULL */
-    const char *own_name;        /* the name without aliases, as the node knows it */
-    const char *value, *cause;   /* the cause is that of a status, else NULL */
-    const struct result *result; /* of a status or an observation */
+    unsigned position;         /* in the run, to show facts in its order */
+    const char *name, *key;    /* the key is that of an observation, else NULL */
+    const char *own_name;      /* the name without aliases, as the node knows it */
+    const char *value, *cause; /* the cause is that of a status, else NULL */
+    const char *message;       /* of a status */
+    enum status status;
 };
 
 /* In the order of fact_order(), so the observations of a result follow its status. */
@@ -23,7 +24,7 @@ struct facts {
 };
 
 /* The caller frees the items. */
-struct facts facts_of(struct texts *texts, const struct member *member);
+struct facts facts_of(const struct member *member);
 bool facts_agree(const struct facts *a, const struct facts *b);
 
 /* 0 if both are about the same thing. */

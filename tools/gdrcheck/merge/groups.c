@@ -29,34 +29,51 @@ static int baseline_first(const void *left, const void *right)
     return order_by_address(representative(a), representative(b));
 }
 
-static struct group *group_for(struct groups *groups, struct facts facts)
+/* Facts take more memory than results, so only those of one member are kept at a time. */
+struct known_facts {
+    const struct member *member;
+    struct facts facts;
+};
+
+static bool belongs_to(const struct group *group, const struct facts *facts,
+                       struct known_facts *known)
 {
-    FOR_EACH(group, *groups)
-        if (facts_agree(&group->facts, &facts)) {
-            free(facts.items);
-            return group;
-        }
-    PUSH(*groups, (struct group){.facts = facts});
-    return &groups->items[groups->count - 1];
+    if (group->digest != facts->digest)
+        return false;
+    if (known->member != representative(group)) {
+        free(known->facts.items);
+        *known = (struct known_facts){representative(group), facts_of(representative(group))};
+    }
+    return facts_agree(&known->facts, facts);
 }
 
-struct groups groups_of(struct cluster *cluster)
+struct groups groups_of(const struct cluster *cluster, bool first_is_baseline)
 {
     struct groups groups = {0};
+    struct known_facts known = {0};
+    size_t fixed = first_is_baseline;
     FOR_EACH(member, cluster->members) {
-        struct group *group = group_for(&groups, facts_of(&cluster->texts, member));
-        PUSH(group->members, member);
+        struct facts facts = facts_of(member);
+        size_t at = groups.count ? fixed : 0;
+        while (at < groups.count && !belongs_to(&groups.items[at], &facts, &known))
+            at++;
+        if (at == groups.count)
+            PUSH(groups, (struct group){.digest = facts.digest});
+        PUSH(groups.items[at].members, member);
+        free(facts.items);
     }
-    if (groups.count)
-        qsort(groups.items, groups.count, sizeof *groups.items, baseline_first);
+    free(known.facts.items);
+    if (groups.count) {
+        qsort(groups.items + fixed, groups.count - fixed, sizeof *groups.items, baseline_first);
+        groups.baseline = facts_of(representative(groups.items));
+    }
     return groups;
 }
 
 void groups_free(struct groups *groups)
 {
-    FOR_EACH(group, *groups) {
+    FOR_EACH(group, *groups)
         free(group->members.items);
-        free(group->facts.items);
-    }
     free(groups->items);
+    free(groups->baseline.items);
 }

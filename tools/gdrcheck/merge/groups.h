@@ -6,17 +6,18 @@
 
 struct group {
     struct member_list members;
-    struct facts facts;
+    uint64_t digest; /* of their facts */
 };
 
-/* The first is the baseline with which the others are compared: the largest whose runs are
- * complete. */
+/* The first is the baseline, with which the others are compared. */
 struct groups {
     struct group *items;
     size_t count;
+    struct facts baseline;
 };
 
-struct groups groups_of(struct cluster *cluster);
+/* The baseline is the first run alone, or else the largest group whose runs are complete. */
+struct groups groups_of(const struct cluster *cluster, bool first_is_baseline);
 void groups_free(struct groups *groups);
 
 /* The first member. All members have the same facts. */

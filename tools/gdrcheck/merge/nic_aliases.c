@@ -18,6 +18,19 @@ static bool named_alike(const struct device_list *a, const struct device_list *b
     return a->count == b->count && shared_names(a, b) == a->count;
 }
 
+/* Then the addresses decide, since a new kernel may give the same names in another order. */
+static bool placed_alike(const struct device_list *a, const struct device_list *b)
+{
+    size_t count = 0;
+    FOR_EACH(ours, *a)
+        FOR_EACH(theirs, *b)
+            if (same(ours->pci, theirs->pci)) {
+                count++;
+                break;
+            }
+    return count == a->count;
+}
+
 /* The commonest number of NICs other than none; the larger of two that are as common. */
 static size_t usual_count(const struct cluster *cluster)
 {
@@ -97,7 +110,8 @@ void give_nic_aliases(struct cluster *cluster)
 {
     const struct device_list *typical = typical_nics(cluster);
     FOR_EACH(member, cluster->members)
-        if (typical && !named_alike(typical, &member->saved.nics))
+        if (typical && (!named_alike(typical, &member->saved.nics) ||
+                        placed_alike(typical, &member->saved.nics)))
             pair_nics(&member->saved.nics, typical);
 }
 

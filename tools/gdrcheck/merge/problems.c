@@ -37,7 +37,7 @@ static void add_results(struct problems *all, const struct member *member, enum 
                         bool (*belongs)(const struct result *))
 {
     size_t first = all->count;
-    FOR_EACH(result, member->saved.run.results) {
+    for (EACH_RESULT(result, member->results)) {
         if (!belongs(result))
             continue;
         struct problem line = line_for(result, state);

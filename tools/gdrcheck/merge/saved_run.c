@@ -1,14 +1,18 @@
 #include "tools/gdrcheck/merge/saved_run.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include "framework/registry.h"
 #include "framework/report/formats.h"
 #include "framework/report/journal.h"
 #include "tools/gdrcheck/merge/devices.h"
+#include "tools/gdrcheck/merge/flaws.h"
 #include "tools/gdrcheck/merge/json_pool.h"
 #include "tools/gdrcheck/merge/old_runs.h"
 
@@ -134,24 +138,12 @@ static void read_run(struct reader *reader, const json_t *root, struct saved_run
         infer_verdicts(reader, saved);
 }
 
-static char *describe_flaw(const json_error_t *flaw, const char *bytes, size_t size)
-{
-    if (!size)
-        return copy_text("the file is empty");
-    if (json_error_code(flaw) == json_error_stack_overflow)
-        return format_text("too deeply nested, at line %d", flaw->line);
-    /* Jansson reports a file cut inside a word, number or character as a bad token near its end. */
-    enum { LONGEST_CHARACTER = 4 };
-    size_t tail = size < LONGEST_CHARACTER ? size : LONGEST_CHARACTER;
-    bool cut = *bytes == '{' && (size_t)flaw->position >= size - tail &&
-               !memchr(bytes + size - tail, '}', tail);
-    if (json_error_code(flaw) == json_error_premature_end_of_input || cut)
-        return format_text("truncated: the JSON breaks off after %zu bytes", size);
-    return format_text("not valid JSON: line %d: %s", flaw->line, flaw->text);
-}
-
 static char *read_document(struct saved_run *saved, struct texts *texts, const json_t *root)
 {
+    if (json_object_get(json_array_get(root, 0), "results"))
+        return copy_text("this is an array of runs; give each run in a file of its own");
+    if (json_object_get(root, "findings") && !json_object_get(root, "results"))
+        return copy_text("this is the JSON of doctor, which runs no case; " GIVE_A_RUN);
     struct reader reader = {texts, NULL};
     long long format =
         json_integer_value(typed_field(&reader, root, "format", JSON_INTEGER, REQUIRED));
@@ -162,7 +154,8 @@ static char *read_document(struct saved_run *saved, struct texts *texts, const j
         reject(&reader, "there is no format %lld", format);
     else
         read_run(&reader, root, saved);
-    char *problem = reader.problem ? format_text("not a gdrcheck run: %s", reader.problem) : NULL;
+    char *problem =
+        reader.problem ? format_text("not a gdrcheck run: %s; " GIVE_A_RUN, reader.problem) : NULL;
     free(reader.problem);
     return problem;
 }
@@ -210,34 +203,54 @@ char *saved_run_parse(struct saved_run *saved, struct texts *texts, const char *
     return problem;
 }
 
+/* Reads a plain or a gzipped file, and closes it. In pieces, since neither may tell its size. */
+static char *read_whole(int descriptor, char **bytes, size_t *size)
+{
+    gzFile file = gzdopen(descriptor, "r");
+    if (!file) {
+        close(descriptor);
+        return copy_text(strerror(ENOMEM));
+    }
+    char piece[64 * KIB], *problem = NULL;
+    size_t total = 0;
+    FILE *copy = open_memstream(bytes, size);
+    for (int got;
+         copy && total <= LARGEST_FILE_MIB * MIB && (got = gzread(file, piece, sizeof piece)) > 0;
+         total += (size_t)got)
+        fwrite(piece, 1, (size_t)got, copy);
+    int error = errno, outcome;
+    gzerror(file, &outcome);
+    if (outcome == Z_ERRNO && error == EISDIR)
+        problem = copy_text("this is a folder; give the runs in it, as FOLDER/*.json");
+    else if (outcome == Z_ERRNO || outcome == Z_MEM_ERROR)
+        problem = copy_text(strerror(error));
+    else if (outcome != Z_OK)
+        problem = copy_text(outcome == Z_BUF_ERROR ? "truncated: the gzip data breaks off"
+                                                   : "the gzip data is damaged");
+    else if (total > LARGEST_FILE_MIB * MIB)
+        problem = format_text("larger than %d MiB, so not a gdrcheck run", LARGEST_FILE_MIB);
+    gzclose_r(file);
+    if ((!copy || fclose(copy) != 0 || *size != total) && !problem)
+        problem = copy_text(strerror(ENOMEM));
+    return problem;
+}
+
 char *saved_run_read(struct saved_run *saved, struct texts *texts, const char *path)
 {
     *saved = (struct saved_run){0};
     /* A journal beside the file is of a later run, which never got to replace it. */
     char *journal = format_text("%s" JOURNAL_SUFFIX, path);
-    FILE *file = fopen(path_exists(journal) ? journal : path, "re");
+    int descriptor = open(path_exists(journal) ? journal : path, O_RDONLY | O_CLOEXEC);
     int error = errno;
     free(journal);
-    if (!file)
+    if (descriptor < 0)
         return copy_text(strerror(error));
-
-    /* In pieces, since a pipe has no size. */
-    char piece[64 * KIB], *bytes = NULL, *problem = NULL;
-    size_t size = 0, total = 0;
-    FILE *copy = open_memstream(&bytes, &size);
-    for (size_t got;
-         copy && total <= LARGEST_FILE_MIB * MIB && (got = fread(piece, 1, sizeof piece, file)) > 0;
-         total += got)
-        fwrite(piece, 1, got, copy);
     struct stat status = {0};
-    if (ferror(file) || fstat(fileno(file), &status) < 0)
-        problem = copy_text(strerror(errno));
-    else if (total > LARGEST_FILE_MIB * MIB)
-        problem = format_text("larger than %d MiB, so not a gdrcheck run", LARGEST_FILE_MIB);
-    fclose(file);
-    if ((!copy || fclose(copy) != 0 || size != total) && !problem)
-        problem = copy_text(strerror(ENOMEM));
+    fstat(descriptor, &status);
 
+    char *bytes = NULL;
+    size_t size = 0;
+    char *problem = read_whole(descriptor, &bytes, &size);
     if (!problem)
         problem = saved_run_parse(saved, texts, bytes, size);
     /* Release 0.1.0 did not save when a run started. */

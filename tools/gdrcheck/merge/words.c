@@ -92,7 +92,7 @@ static void append_warnings(char **words, const struct cluster *cluster)
     size_t nodes = 0, named = 0;
     FOR_EACH(member, cluster->members) {
         nodes += member->warnings > 0;
-        FOR_EACH(result, member->saved.run.results)
+        for (EACH_RESULT(result, member->results))
             if (named <= MOST_NAMED && is_warning(result) && !has_name(names, result->id))
                 names[named++] = result->id;
     }
@@ -134,7 +134,7 @@ char *simulation_notice(const struct cluster *cluster)
 char *rails_notice(const struct cluster *cluster)
 {
     FOR_EACH(member, cluster->members)
-        FOR_EACH(result, member->saved.run.results)
+        for (EACH_RESULT(result, member->results))
             if (result->status == STATUS_PASS && result->message &&
                 same(result->id, "fabric.rails") &&
                 has_name(ALL("same-rail", "some"), observed_value(result, "reach")))

@@ -22,7 +22,7 @@ static void put_kind(const struct page *page, const struct change *first, size_t
 static void put_group(const struct page *page, const struct group *group)
 {
     const struct group *baseline = page->groups.items;
-    struct changes changes = changes_between(&baseline->facts, &group->facts);
+    struct changes changes = changes_between(&page->groups.baseline, representative(group));
     put(page, "<details class=entry%s", group - baseline <= MOST_OPEN_GROUPS ? " open" : "");
     put_node_numbers(page, &group->members);
     put(page, "><summary>");
@@ -39,7 +39,7 @@ static void put_group(const struct page *page, const struct group *group)
         put_kind(page, &changes.items[at], count, most < MOST_LINES ? most : MOST_LINES);
     }
     put(page, "</table></details>\n");
-    free(changes.items);
+    changes_free(&changes);
 }
 
 void put_differences(const struct page *page)

@@ -10,7 +10,7 @@ enum { MESSAGES_IN_SECTION = 600, MOST_MESSAGES = 20, MOST_IDS = 6, OUTPUT_IN_SE
 
 struct occurrence {
     const struct member *member;
-    const struct result *result;
+    const struct packed_result *result;
 };
 
 /* Neighbours in the sorted occurrences. */
@@ -37,8 +37,14 @@ static bool is_listed_by_case(const struct result *result)
            (result->status != STATUS_SKIP && !same(result->cause, CAUSE_CANCELLED));
 }
 
-static int by_entry(const struct result *a, const struct result *b)
+static struct result result_of(const struct occurrence *occurrence)
 {
+    return unpack_result(&occurrence->member->results, occurrence->result);
+}
+
+static int by_entry(const struct packed_result *left, const struct packed_result *right)
+{
+    const struct result *a = left->common, *b = right->common;
     bool by_case = is_listed_by_case(a);
     int order = (int)a->status - (int)b->status;
     if (!order)
@@ -48,9 +54,9 @@ static int by_entry(const struct result *a, const struct result *b)
     return order || !by_case ? order : order_by_address(a->name, b->name);
 }
 
-static int by_message(const struct result *a, const struct result *b)
+static int by_message(const struct packed_result *a, const struct packed_result *b)
 {
-    return order_by_address(a->message, b->message);
+    return (a->message > b->message) - (a->message < b->message);
 }
 
 static int by_place(const struct occurrence *a, const struct occurrence *b)
@@ -84,7 +90,7 @@ static int by_appearance(const void *left, const void *right)
 
 /* The occurrences are in order of address, so the parts are sorted again to be repeatable. */
 static struct spans divide(struct span whole,
-                           int (*order)(const struct result *, const struct result *))
+                           int (*order)(const struct packed_result *, const struct packed_result *))
 {
     struct spans parts = {0};
     for (size_t first = 0, end = 1; end <= whole.count; end++)
@@ -115,8 +121,8 @@ static void put_ids(const struct page *page, const struct span *span)
     const char *ids[MOST_IDS + 2] = {0};
     size_t count = 0;
     FOR_EACH(occurrence, *span)
-        if (count <= MOST_IDS && !has_name(ids, occurrence->result->id))
-            ids[count++] = occurrence->result->id;
+        if (count <= MOST_IDS && !has_name(ids, result_of(occurrence).id))
+            ids[count++] = result_of(occurrence).id;
     for (size_t i = 0; i < count && i < MOST_IDS; i++)
         put(page, " <code>%s</code>", ids[i]);
     if (count > MOST_IDS)
@@ -126,7 +132,7 @@ static void put_ids(const struct page *page, const struct span *span)
 static void put_message(const struct page *page, const struct span *span,
                         struct allowance *allowance)
 {
-    const struct result *result = span->items->result;
+    const struct result first = result_of(span->items), *result = &first;
     struct member_list members = members_in(page, span);
     put(page, "<li");
     put_node_numbers(page, &members);
@@ -168,7 +174,7 @@ static void put_title(const struct page *page, const struct result *result, size
 static void put_entry(const struct page *page, const struct span *entry,
                       struct allowance *allowance)
 {
-    const struct result *result = entry->earliest->result;
+    const struct result first = result_of(entry->earliest), *result = &first;
     struct member_list members = members_in(page, entry);
     put(page, "<details class=entry%s",
         result->status >= STATUS_FAIL || is_warning(result) ? " open" : "");
@@ -198,8 +204,8 @@ static void put_section(const struct page *page, const char *id, const char *hea
 {
     ARRAY(struct occurrence) occurrences = {0};
     FOR_EACH(member, page->cluster->members)
-        FOR_EACH(result, member->saved.run.results)
-            if (belongs(result))
+        FOR_EACH(result, member->results)
+            if (belongs(result->common))
                 PUSH(occurrences, (struct occurrence){member, result});
     if (!occurrences.count)
         return;

@@ -41,7 +41,7 @@ char *in_thousands(long long figure)
 
 struct sample {
     const struct member *member;
-    const struct result *result;
+    const struct packed_result *result;
     const struct observation *observation;
     const char *route; /* empty if the case has none */
     long long figure;
@@ -49,8 +49,8 @@ struct sample {
 
 static int by_row(const struct sample *a, const struct sample *b)
 {
-    const char *const texts[][2] = {{a->result->suite, b->result->suite},
-                                    {a->result->name, b->result->name},
+    const char *const texts[][2] = {{a->result->common->suite, b->result->common->suite},
+                                    {a->result->common->name, b->result->common->name},
                                     {a->route, b->route},
                                     {a->observation->key, b->observation->key}};
     for (size_t i = 0; i < COUNT(texts); i++)
@@ -81,19 +81,19 @@ static void put_figure(const struct page *page, const struct sample *sample)
 static void put_extreme(const struct page *page, const struct sample *sample)
 {
     const struct member *member = sample->member;
+    struct result result = unpack_result(&member->results, sample->result);
     put_figure(page, sample);
     put(page, "<td class=faint>");
     put_node_names(page, &(struct member_list){&member, 1});
-    put(page, " %s %s", cell_value(&sample->result->cell, "gpu"),
-        cell_value(&sample->result->cell, "nic"));
+    put(page, " %s %s", cell_value(&result.cell, "gpu"), cell_value(&result.cell, "nic"));
 }
 
 static void put_row(const struct page *page, const struct sample *first, size_t count)
 {
     const char *key = first->observation->key;
-    put(page, "<tr><td><code>%s.%s</code> %s<td>%S<td class=number>%z", first->result->suite,
-        first->result->name, first->route, format_text("%.*s", (int)(strrchr(key, '_') - key), key),
-        count);
+    put(page, "<tr><td><code>%s.%s</code> %s<td>%S<td class=number>%z",
+        first->result->common->suite, first->result->common->name, first->route,
+        format_text("%.*s", (int)(strrchr(key, '_') - key), key), count);
     put_figure(page, &first[count / 2]);
     put_extreme(page, first);
     put_extreme(page, &first[count - 1]);
@@ -104,10 +104,10 @@ void put_figures(const struct page *page)
 {
     ARRAY(struct sample) samples = {0};
     FOR_EACH(member, page->cluster->members)
-        FOR_EACH(result, member->saved.run.results)
-            FOR_EACH(observation, result->observed)
+        FOR_EACH(result, member->results)
+            FOR_EACH(observation, result->common->observed)
                 if (is_figure(observation)) {
-                    const char *route = cell_value(&result->cell, "route");
+                    const char *route = cell_value(&result->common->cell, "route");
                     PUSH(samples, (struct sample){member, result, observation, route ? route : "",
                                                   figure_of(observation)});
                 }

@@ -56,7 +56,7 @@ static void put_cells(const struct page *page, struct columns *columns, const st
     const struct member *member = row->member;
     struct tally sums[MOST_COLUMNS] = {0};
     size_t warnings[MOST_COLUMNS] = {0};
-    FOR_EACH(result, member->saved.run.results) {
+    for (EACH_RESULT(result, member->results)) {
         struct tally *sum = &sums[column_of(columns, result->suite)];
         sum->of[result->status]++;
         sum->total++;
@@ -124,7 +124,7 @@ void put_grid(const struct page *page)
     FOR_EACH(member, page->cluster->members) {
         rows[count++] = (struct row){member, page->differs[node_number(page, member)], NULL};
         longest = strlen(member->label) > longest ? strlen(member->label) : longest;
-        FOR_EACH(result, member->saved.run.results)
+        for (EACH_RESULT(result, member->results))
             column_of(&columns, result->suite);
     }
     FOR_EACH(group, page->groups)

@@ -82,7 +82,7 @@ static int by_rail(const void *left, const void *right)
 static void add_columns(struct map *map, const struct cluster *cluster, bool with_rail)
 {
     FOR_EACH(member, cluster->members)
-        FOR_EACH(result, member->saved.run.results) {
+        for (EACH_RESULT(result, member->results)) {
             const struct saved_device *nic = nic_of(map, member, result);
             if (nic && (observed_value(result, "rail") != NULL) == with_rail)
                 column_for(map, result, nic);
@@ -112,13 +112,14 @@ static void add_to_square(struct map *map, struct square *square, const struct r
 static void add_row(struct map *map, const struct member *member)
 {
     struct row row = {.member = member, .squares = allocate(map->width * sizeof *row.squares)};
-    FOR_EACH(result, member->saved.run.results) {
+    for (EACH_RESULT(result, member->results)) {
         const struct saved_device *nic = nic_of(map, member, result);
         const struct column *column = nic ? column_for(map, result, nic) : NULL;
         if (column)
-            add_to_square(map, &row.squares[column - map->columns], result);
+            add_to_square(map, &row.squares[column - map->columns],
+                          keep_result(&member->results, result));
         if (same(result->suite, map->source->suite) && same(result->name, "rails"))
-            row.rails = result;
+            row.rails = keep_result(&member->results, result);
     }
     for (size_t i = 0; i < map->width; i++) {
         map->columns[i].nodes += row.squares[i].worst != NULL;

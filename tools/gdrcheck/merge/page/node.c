@@ -10,24 +10,25 @@ enum { FAILURES_ON_PAGE = 4000, MOST_FAILURES_OF_NODE = 50 };
 
 struct pair {
     const struct saved_pair *saved;
-    const struct result *telling; /* gdr.route, else the first result */
+    struct result telling; /* gdr.route, else the first result; without an id if there is none */
     size_t failures;
 };
 
-static struct pair *pairs_of(const struct saved_run *saved)
+static struct pair *pairs_of(const struct member *member)
 {
+    const struct saved_run *saved = &member->saved;
     struct pair *pairs = allocate(saved->gpus.count * saved->nics.count * sizeof *pairs);
     size_t place;
     FOR_EACH(pair, saved->pairs)
         if (find_pair(saved, pair->gpu, pair->nic, &place))
             pairs[place].saved = pair;
-    FOR_EACH(result, saved->run.results) {
+    for (EACH_RESULT(result, member->results)) {
         if (!find_pair(saved, cell_value(&result->cell, "gpu"), cell_value(&result->cell, "nic"),
                        &place))
             continue;
         pairs[place].failures += result->status >= STATUS_FAIL;
-        if (!pairs[place].telling || starts_with(result->id, "gdr.route["))
-            pairs[place].telling = result;
+        if (!pairs[place].telling.id || starts_with(result->id, "gdr.route["))
+            pairs[place].telling = *result;
     }
     return pairs;
 }
@@ -35,7 +36,7 @@ static struct pair *pairs_of(const struct saved_run *saved)
 static void put_pair(const struct page *page, const struct pair *pair)
 {
     const struct saved_pair *saved = pair->saved ? pair->saved : &(struct saved_pair){0};
-    const struct result *result = pair->telling;
+    const struct result *result = pair->telling.id ? &pair->telling : NULL;
     if (pair->failures)
         put(page, "<td class=fail>%z failed", pair->failures);
     else if (same(saved->verdict, "failed") || (result && result->status == STATUS_XFAIL))
@@ -69,7 +70,7 @@ static void put_matrix(const struct page *page, const struct member *member)
             plural(saved->nics.count));
         return;
     }
-    struct pair *pairs = pairs_of(saved), *pair = pairs;
+    struct pair *pairs = pairs_of(member), *pair = pairs;
     put(page, "<table class=matrix><tr><td>");
     FOR_EACH(nic, saved->nics)
         put_device(page, member, nic, "firmware");
@@ -99,7 +100,7 @@ static void put_own_failures(const struct page *page, const struct member *membe
     size_t most = share_of(FAILURES_ON_PAGE, in_state[STATE_FAILED] + in_state[STATE_INCOMPLETE]);
     most = most < MOST_FAILURES_OF_NODE ? most : MOST_FAILURES_OF_NODE;
     size_t count = 0;
-    FOR_EACH(result, member->saved.run.results)
+    for (EACH_RESULT(result, member->results))
         if (result->status >= STATUS_FAIL && count++ < most)
             put(page, "<p class=own><code>%s</code> %s</p>", result->id, result->message);
     if (count > most)

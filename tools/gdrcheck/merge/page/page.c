@@ -116,7 +116,7 @@ static void put_problems(const struct page *page, const struct problems *problem
 
 void write_html_page(FILE *out, struct cluster *cluster)
 {
-    struct page page = {out, cluster, groups_of(cluster), allocate(cluster->members.count)};
+    struct page page = {out, cluster, groups_of(cluster, false), allocate(cluster->members.count)};
     FOR_EACH(group, page.groups)
         FOR_EACH(member, group->members)
             page.differs[node_number(&page, *member)] =
