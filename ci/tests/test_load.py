@@ -81,6 +81,17 @@ def test_a_flag_that_overtakes_its_data_is_only_recorded(in_shared_guest):
 
 @pytest.mark.guest
 @pytest.mark.exhaustive
+def test_a_flag_that_is_never_seen_is_not_called_in_order(in_shared_guest):
+    id = "gdr.ordering[rocm0,rxe0,peermem]"
+    result = in_shared_guest(guest(1), id, env=with_quirk("late-flags")).results[id]
+    orders = [result["observed"][key] for key in ("flag", "relaxed_flag", "immediate", "send")]
+    assert orders == ["not-seen", "not-seen", "in-order", "in-order"]
+    assert result["status"] == "pass"
+    assert "a flag was not seen within a second in 4 of 4" in result["message"]
+
+
+@pytest.mark.guest
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "node, cases",
     [

@@ -74,8 +74,11 @@ static void check_after_flush(const struct channel *channel, const char *what)
     check_bytes_after(HERE, channel->to->buffer, what);
 }
 
+enum order { IN_ORDER, OVERTAKES, NOT_SEEN, ORDER_COUNT };
+
 /* Whether the GPU, without a flush, had the data as soon as the signal was seen. */
-static bool run_round(const struct channel *channel, const struct signal *signal, enum role role)
+static enum order run_round(const struct channel *channel, const struct signal *signal,
+                            enum role role)
 {
     const bool promised = signal->opcode != IBV_WR_RDMA_WRITE;
     prime(HERE, channel->from->buffer, role);
@@ -85,15 +88,17 @@ static bool run_round(const struct channel *channel, const struct signal *signal
 
     if (promised)
         CHECK_OK(await_completion(channel->link->responder, signal->words));
-    bool in_order = (!promised && !poll_flag(channel)) ||
-                    has_copy(HERE, channel->to->buffer, 0, channel->from->buffer, 0, DATA);
+    enum order order = NOT_SEEN;
+    if (promised || poll_flag(channel))
+        order = has_copy(HERE, channel->to->buffer, 0, channel->from->buffer, 0, DATA) ? IN_ORDER
+                                                                                       : OVERTAKES;
     if (promised)
         check_after_flush(channel, "receiver's completion and a flush");
     CHECK_OK(await_completion(channel->link->requester, "the write of the data"));
     CHECK_OK(await_completion(channel->link->requester, signal->words));
     if (!promised)
         check_after_flush(channel, "sender's completions and a flush");
-    return in_order;
+    return order;
 }
 
 /* NULL if the library or the NIC does not know the flag, which verbs.relaxed_ordering judges. */
@@ -122,23 +127,28 @@ CASE(gdr, ordering,
     channel.link = link_new(HERE, path.nic);
     channel.flusher = link_new(HERE, path.nic);
 
-    const char *overtaken = "";
+    const char *remarks = "";
     size_t total = 0;
     for (const struct signal *signal = signals; signal < signals + COUNT(signals); signal++) {
         if (signal->relaxed && !channel.relaxed)
             continue;
-        size_t rounds = 0, late = 0;
+        size_t rounds = 0, count[ORDER_COUNT] = {0};
         const double end = monotonic_seconds() + seconds_each;
         while (rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && monotonic_seconds() < end)) {
             during("round %zu of data and then %s", ++rounds, signal->words);
             /* The roles alternate, so that every byte changes. */
-            late += !run_round(&channel, signal, total++ % 2 ? BACKGROUND : PAYLOAD);
+            count[run_round(&channel, signal, total++ % 2 ? BACKGROUND : PAYLOAD)]++;
         }
-        observe_text(signal->key, late ? "overtakes" : "in-order");
-        if (late)
-            overtaken =
+        observe_text(signal->key, count[OVERTAKES]  ? "overtakes"
+                                  : count[IN_ORDER] ? "in-order"
+                                                    : "not-seen");
+        if (count[OVERTAKES])
+            remarks =
                 scratch_text(HERE, "%s; without a flush, %s came before its data in %zu of %zu",
-                             overtaken, signal->words, late, rounds);
+                             remarks, signal->words, count[OVERTAKES], rounds);
+        if (count[NOT_SEEN])
+            remarks = scratch_text(HERE, "%s; %s was not seen within a second in %zu of %zu",
+                                   remarks, signal->words, count[NOT_SEEN], rounds);
     }
-    remark("%zu rounds%s", total, overtaken);
+    remark("%zu rounds%s", total, remarks);
 }

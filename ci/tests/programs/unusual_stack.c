@@ -144,6 +144,37 @@ static int offer_paging(struct ibv_context *context, const struct ibv_query_devi
     return error;
 }
 
+/* A write that is posted behind another request waits until a completion is looked for. */
+static struct {
+    struct ibv_qp *qp;
+    struct ibv_send_wr request;
+    struct ibv_sge piece;
+} held;
+
+static int post_all_but_flag(struct ibv_qp *qp, struct ibv_send_wr *request,
+                             struct ibv_send_wr **refused)
+{
+    struct ibv_send_wr first = *request;
+    if (first.next && first.next->opcode == IBV_WR_RDMA_WRITE) {
+        held.qp = qp;
+        held.request = *first.next;
+        held.piece = *first.next->sg_list;
+        held.request.sg_list = &held.piece;
+        first.next = NULL;
+    }
+    int error = provider.post_send(qp, &first, refused);
+    *refused = request;
+    return error;
+}
+
+static int post_flag_and_poll(struct ibv_cq *cq, int room, struct ibv_wc *completions)
+{
+    if (held.qp)
+        provider.post_send(held.qp, &held.request, &(struct ibv_send_wr *){0});
+    held.qp = NULL;
+    return provider.poll_cq(cq, room, completions);
+}
+
 struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
     struct ibv_context *context = REAL(ibv_open_device)(device);
@@ -152,6 +183,11 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
         provider_query = verbs_get_ctx(context)->query_device_ex;
         context->ops.post_send = page_in_and_post;
         verbs_get_ctx(context)->query_device_ex = offer_paging;
+    }
+    if (context && quirk("late-flags")) {
+        provider = context->ops;
+        context->ops.post_send = post_all_but_flag;
+        context->ops.poll_cq = post_flag_and_poll;
     }
     return context;
 }
