@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from guests import guest, with_fault
 from nodes import Node, kconfig
 from reports import assert_honest, report_options, run_reporting, statuses_in, surviving_reports
 from support import STRESS, assert_no_strays, built, environment, need_tools
@@ -107,6 +108,31 @@ def test_the_same_in_a_run_is_an_error_in_its_reports(tmp_path, sick_node):
     done = run_reporting(tmp_path, built("tests/gdrcheck-rooted"), "node.peermem", env=env)
     assert done.verdict("discovery.node") == ("error", "broken")
     assert "Too many open files" in done.problems["discovery.node"]
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("call, error", [("fork", "EAGAIN"), ("pipe2", "EMFILE")])
+def test_a_child_that_cannot_start_is_not_taken_for_a_hung_driver(call, error):
+    env = {"LD_PRELOAD": built("tests/libstarved.so"), "STARVE_OF": call, "STARVE_CALL": 1}
+    env["STARVE_WITH"] = getattr(errno, error)
+    launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--", *with_fault(None, env)]
+    done = run(*launcher, built("gdrcheck"), "doctor", "--brief")
+    assert (done.returncode, done.stdout) == (2, "") and f"{call} gave {error}" in done.stderr
+
+
+@pytest.mark.guest
+@pytest.mark.exhaustive
+def test_a_run_keeps_its_reports_whichever_fork_fails(in_shared_guest):
+    env = {"LD_PRELOAD": built("tests/libstarved.so"), "STARVE_OF": "fork"}
+    env["STARVE_WITH"] = errno.EAGAIN
+    errors = set()
+    for call in itertools.count(1):
+        done = in_shared_guest(guest(1), "gdr.control", env={**env, "STARVE_CALL": call})
+        if "starved" not in done.stderr:
+            break
+        assert done.status == 1 and "fail" not in done.statuses.values()
+        errors |= set(done.problems)
+    assert {"discovery.node", "harness.counters"} <= errors
 
 
 @pytest.mark.sim

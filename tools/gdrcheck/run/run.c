@@ -128,17 +128,30 @@ static const char *apply_list(struct options *options, const char *class)
 }
 
 /* A file that cannot be read is an error of the run, which still gets its reports. */
+static void report_lack_of_resources(struct run *run, const char *suite, const char *name,
+                                     char *problem)
+{
+    catch_lack_of_resources(NULL);
+    if (problem)
+        result_settle(run_add(run, suite, name, NULL), STATUS_ERROR, CAUSE_BROKEN, problem);
+    free(problem);
+}
+
 static void examine(const struct options *options, struct run *run)
 {
     char *problem = NULL;
     catch_lack_of_resources(&problem);
     examine_node(options->gpus, options->nics);
     describe_run(run, options);
-    catch_lack_of_resources(NULL);
-    if (problem)
-        result_settle(run_add(run, SUITE_DISCOVERY, "node", NULL), STATUS_ERROR, CAUSE_BROKEN,
-                      problem);
-    free(problem);
+    report_lack_of_resources(run, SUITE_DISCOVERY, "node", problem);
+}
+
+static void read_counters_again(struct run *run)
+{
+    char *problem = NULL;
+    catch_lack_of_resources(&problem);
+    describe_counters();
+    report_lack_of_resources(run, SUITE_HARNESS, "counters", problem);
 }
 
 /*
@@ -234,7 +247,7 @@ int run_command(struct options *options)
     run_cases(&run, &options->settings, &console);
     if (options->after_cases)
         options->after_cases(options, &run);
-    describe_counters();
+    read_counters_again(&run);
     requirements_judge(&options->requirements, &run);
     min_bandwidth_check_results(&run);
     report_stray_memory_errors(&run);
