@@ -4,6 +4,16 @@
  */
 #include "framework/defects.h"
 
+/*
+ * What follows when UCX takes device memory for the host's: the NIC refuses its address, the CPU
+ * faults on it, or UCX copies it. Wrong bytes and hangs do not follow.
+ */
+#define TAKEN_FOR_HOST_MEMORY                                                                      \
+    "HSA does not know this device memory, so UCX will take it|"                                   \
+    "(ucp_[a-z_]+: expected Success.* refused to register the buffer by peermem|"                  \
+    "killed by SIG(SEGV|BUS); last step: ucp_|UCX stages through the host)"                        \
+    ".*; HSA does not know this device memory"
+
 static const struct known_defect defects[] = {
     {.name = "range-export-offset",
      .component = "hip",
@@ -48,7 +58,7 @@ static const struct known_defect defects[] = {
      .component = "hip",
      .since = "7.0",
      .results = ALL("pointer.hsa_agrees[rocm*,pool]", "library.ucx[rocm*,pool]"),
-     .message = "HSA does not know this device memory",
+     .message = TAKEN_FOR_HOST_MEMORY,
      .what = "HSA does not count memory from hipMallocAsync as its own, so UCX takes it for host "
              "memory.",
      .workaround = "Set DEBUG_HIP_MEM_POOL_VMHEAP=0, or give UCX only memory from hipMalloc."},
@@ -56,7 +66,7 @@ static const struct known_defect defects[] = {
      .component = "hip",
      .since = "6.1",
      .results = ALL("pointer.hsa_agrees[rocm*,vmm]", "library.ucx[rocm*,vmm]"),
-     .message = "HSA does not know this device memory",
+     .message = TAKEN_FOR_HOST_MEMORY,
      .what =
          "HSA does not count memory from hipMemMap as its own, so UCX takes it for host memory.",
      .workaround = "Give UCX only memory from hipMalloc."},
@@ -72,8 +82,11 @@ static const struct known_defect defects[] = {
      .component = "hip",
      .since = "6.1",
      .mended = "6.4",
-     .results = ALL("gdr.kinds[rocm*,peermem,vmm]", "gdr.seam[rocm*,peermem]"),
-     .message = "the NIC got the host pages",
+     .results =
+         ALL("gdr.kinds[rocm*,peermem,vmm]", "gdr.seam[rocm*,peermem]", "library.ucx[rocm*,vmm]"),
+     /* UCX can only register such memory by address, since HSA does not know it. */
+     .message =
+         "the NIC got the host pages|has wrong bytes .*; HSA does not know this device memory",
      .what = "The runtime keeps host pages at the address of VMM memory, and ibv_reg_mr gives the "
              "NIC those instead of the GPU's.",
      .workaround = "Register VMM memory only as a dma-buf."},

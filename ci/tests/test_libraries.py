@@ -5,7 +5,7 @@ import json
 import pytest
 
 from guests import guest
-from support import built, cached_library, rocm_prefix, run
+from support import built, cached_library, rocm_prefix, run, with_quirk
 
 UCX, LIBFABRIC = (f"library.{name}[rocm0,rxe0,device]" for name in ("ucx", "libfabric"))
 RCCL = "library.rccl[rocm0,rxe0]"
@@ -138,6 +138,61 @@ def test_ucx_with_every_kind_of_device_memory(in_shared_guest, ucx):
     assert done.results[pool]["observed"]["advice"] == "export DEBUG_HIP_MEM_POOL_VMHEAP=0"
     direct = [r for r in done.results.values() if r["observed"].get("path") == "direct"]
     assert done.status == 0 and len(direct) == 4
+
+
+@pytest.mark.exhaustive
+@pytest.mark.guest
+def test_taking_device_memory_for_the_hosts_explains_a_crash(result_of, ucx):
+    rocm_prefix("7.2.4")
+    crash = result_of(UCX.replace("device", "pool"), env={"UCX_NET_DEVICES": "lo"})
+    assert_has(crash, status="xfail", known_defect="pool-unknown-to-hsa")
+    assert "killed by SIGSEGV" in crash["message"]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.guest
+def test_taking_device_memory_for_the_hosts_does_not_explain_wrong_bytes(result_of, ucx):
+    rocm_prefix("7.2.4")
+    env = with_quirk("vmm-host-pages")
+    env["LD_PRELOAD"] = f"{env['LD_PRELOAD']}:libibverbs.so.1"  # UCX would load it out of reach
+    corrupt = result_of(UCX.replace("device", "vmm"), env=env)
+    assert_has(corrupt, status="fail", bytes="wrong", known_defect=None)
+    assert "HSA does not know this device memory" in corrupt["message"]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.guest
+def test_the_host_pages_of_rocm_6_3_explain_wrong_bytes(simulated, ucx):
+    vmm = UCX.replace("device", "vmm")
+    done = simulated(guest(1), vmm, rocm="6.3.3")
+    assert done.defects == {vmm: "vmm-host-pages"}, done.stdout
+    assert done.results[vmm]["observed"]["bytes"] == "wrong"
+
+
+@pytest.fixture
+def libfabric_by_address(tmp_path):
+    (tmp_path / "libfabric.so.1").symlink_to(built("tests/libfabric_by_address.so"))
+    real = run("pkg-config", "--variable=libdir", "libfabric").stdout.strip() + "/libfabric.so.1"
+    return {"LD_LIBRARY_PATH": f"{tmp_path}:{rocm_prefix('7.2.4')}/lib", "REAL_LIBFABRIC": real}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.guest
+@pytest.mark.parametrize(
+    "kind, fault, status, cause",
+    [
+        ("vmm", None, "skip", "unsupported"),
+        ("pool", None, "skip", "unsupported"),
+        ("vmm", "peermem-refused", "fail", "library"),
+        ("device", "peermem-refused", "fail", "library"),
+    ],
+)
+def test_a_refused_kind_skips_only_on_a_route_that_takes_ordinary_memory(
+    result_of, libfabric_by_address, kind, fault, status, cause
+):
+    result = result_of(LIBFABRIC.replace("device", kind), env=libfabric_by_address, fault=fault)
+    assert_has(result, status=status, cause=cause, host="works")
+    assert "refused to register the buffer by peermem" in result["message"]
 
 
 @pytest.mark.guest

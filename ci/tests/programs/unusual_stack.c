@@ -63,6 +63,10 @@ int hipMemMap(void *address, size_t size, size_t offset, void *handle, unsigned 
             mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) != address;
         close(fd);
     }
+    /* As ROCm 6.3 does, which leaves a NIC with other pages than the GPU's. */
+    if (!code && quirk("vmm-host-pages"))
+        code = mmap(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+                    -1, 0) != address;
     return code;
 }
 
