@@ -192,7 +192,8 @@ def test_the_upgrade_job_fails_only_for_a_regression(service, run_job, workspace
     done, junit = run_job(job, " ".join(cases), launcher=node(DEFAULT_ROCM))
     assert (done.returncode, failures_in(junit)) == (0, []), done.stdout + done.stderr
     done, junit = run_job(job, " ".join(cases), launcher=node(DEFAULT_ROCM, "--fault=copy-short"))
-    assert done.returncode == 1 and "copy[rocm0,device]" in failures_in(junit)[0]
+    assert done.returncode == 1 and failures_in(junit) == ["after(simulated)/new_failure"]
+    assert cases[0] in junit.read_text()
 
 
 @each_service
