@@ -117,7 +117,8 @@ def test_a_child_that_cannot_start_is_not_taken_for_a_hung_driver(call, error):
     env["STARVE_WITH"] = getattr(errno, error)
     launcher = [built("gdrcheck-sim"), "--rocm", rocm_prefix(), "--", *with_fault(None, env)]
     done = run(*launcher, built("gdrcheck"), "doctor", "--brief")
-    assert (done.returncode, done.stdout) == (2, "") and f"{call} gave {error}" in done.stderr
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"{call} gave {error}: {os.strerror(getattr(errno, error))}" in done.stderr
 
 
 @pytest.mark.guest
