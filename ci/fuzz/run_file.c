@@ -3,11 +3,24 @@
 #include <string.h>
 
 #include "ci/fuzz/support/fuzz.h"
-#include "framework/report/formats.h"
+#include "framework/report/by_node.h"
 #include "tools/gdrcheck/merge/saved_run.h"
 
+static void as_junit(FILE *out, const struct node_report *node)
+{
+    struct junit junit = junit_begin(out);
+    junit_add(&junit, node);
+    junit_end(&junit);
+}
+
+static void as_tap(FILE *out, const struct node_report *node)
+{
+    struct tap tap = tap_begin(out, node->run->results.count);
+    tap_add(&tap, node);
+}
+
 /* How often `mark` is in the report. No text of the run may add to that. */
-static size_t count_in_report(void (*write)(FILE *, const struct node_report *, size_t),
+static size_t count_in_report(void (*write)(FILE *, const struct node_report *),
                               const struct saved_run *saved, const char *mark)
 {
     struct node_report node = {saved->run.node, &saved->run, saved->properties.items,
@@ -15,7 +28,7 @@ static size_t count_in_report(void (*write)(FILE *, const struct node_report *, 
     char *text = NULL;
     size_t size, count = 0;
     FILE *out = open_memstream(&text, &size);
-    write(out, &node, 1);
+    write(out, &node);
     fclose(out);
     HOLDS(strlen(text) == size && !strpbrk(text, "\033\r"));
     for (const char *at = text; (at = strstr(at, mark)); at++)
@@ -32,8 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!problem) {
         struct tally sum = tally(saved.run.results.items, saved.run.results.count);
         HOLDS(sum.total && (saved.run.complete || sum.of[STATUS_ERROR]));
-        HOLDS(count_in_report(write_merged_junit, &saved, "<testcase ") == sum.total);
-        HOLDS(count_in_report(write_merged_tap, &saved, "\nok ") ==
+        HOLDS(count_in_report(as_junit, &saved, "<testcase ") == sum.total);
+        HOLDS(count_in_report(as_tap, &saved, "\nok ") ==
               sum.of[STATUS_PASS] + sum.of[STATUS_SKIP]);
     }
     free(problem);

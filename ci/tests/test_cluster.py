@@ -46,6 +46,13 @@ def test_the_folder_has_every_run_and_the_merged_reports(gather):
     }
 
 
+def test_folding_shortens_only_the_junit(gather):
+    done = gather(*QUICK, "--fold", on={"n2": "exit 1"})
+    junit, tap = ((done.output / f"gdrcheck.{suffix}").read_text() for suffix in ("xml", "tap"))
+    assert done.returncode == 1 and 'name="n2/node"' in junit and "results on n1,n3" in junit
+    assert 'name="n1/' not in junit and " - n1/" in tap
+
+
 def test_the_environment_gives_the_defaults(tmp_path):
     env = {"GDRCHECK_HOSTS": "a,b", "GDRCHECK_LAUNCH": f"{stand_in(tmp_path)} %h"}
     assert_all_pass(Gathering(tmp_path, *QUICK, env=env).wait(), ["a", "b"])

@@ -14,17 +14,6 @@ typedef void report_writer(FILE *out, const struct run *run);
 report_writer write_tap, write_junit, write_json;
 void write_json_result(FILE *out, const struct result *result);
 
-/* One node's part of a report. */
-struct node_report {
-    const char *label; /* makes the names of its results unique; NULL if it is the only node */
-    const struct run *run;
-    const struct property *properties;
-    size_t property_count;
-};
-
-void write_merged_tap(FILE *out, const struct node_report *nodes, size_t count);
-void write_merged_junit(FILE *out, const struct node_report *nodes, size_t count);
-
 /* "key": "value", after the separator. */
 void put_member(FILE *out, const char *separator, const char *key, const char *value);
 

@@ -1,5 +1,5 @@
 /* JUnit XML that is valid under both Jenkins's junit-10.xsd and Ant's JUnit.xsd. */
-#include "framework/report/junit.h"
+#include "framework/report/by_node.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,16 +173,10 @@ void junit_end(const struct junit *junit)
     fputs("</testsuites>\n", junit->out);
 }
 
-void write_merged_junit(FILE *out, const struct node_report *nodes, size_t count)
-{
-    struct junit junit = junit_begin(out);
-    for (size_t i = 0; i < count; i++)
-        junit_add(&junit, &nodes[i]);
-    junit_end(&junit);
-}
-
 void write_junit(FILE *out, const struct run *run)
 {
     struct node_report node = {NULL, run, inventory.properties.items, inventory.properties.count};
-    write_merged_junit(out, &node, 1);
+    struct junit junit = junit_begin(out);
+    junit_add(&junit, &node);
+    junit_end(&junit);
 }

@@ -1,8 +1,8 @@
 /* TAP version 13, within the part of YAML that prove reads. */
 #include <ctype.h>
 
+#include "framework/report/by_node.h"
 #include "framework/report/escape.h"
-#include "framework/report/formats.h"
 
 static void put_comment(FILE *out, const char *key, const char *value)
 {
@@ -81,8 +81,15 @@ static void put_result(FILE *out, size_t number, const char *label, const struct
     put_lines(out, "# ", result->output);
 }
 
-static void put_node(FILE *out, const struct node_report *node, size_t *number)
+struct tap tap_begin(FILE *out, size_t total)
 {
+    fprintf(out, "TAP version 13\n1..%zu\n", total);
+    return (struct tap){out, 0};
+}
+
+void tap_add(struct tap *tap, const struct node_report *node)
+{
+    FILE *out = tap->out;
     const struct run *run = node->run;
     fputs("# gdrcheck ", out);
     put_escaped(out, AS_LINE, run->version);
@@ -93,21 +100,12 @@ static void put_node(FILE *out, const struct node_report *node, size_t *number)
     for (size_t i = 0; i < node->property_count; i++)
         put_comment(out, node->properties[i].key, node->properties[i].value);
     FOR_EACH(result, run->results)
-        put_result(out, ++*number, node->label, result);
-}
-
-void write_merged_tap(FILE *out, const struct node_report *nodes, size_t count)
-{
-    size_t total = 0, number = 0;
-    for (size_t i = 0; i < count; i++)
-        total += nodes[i].run->results.count;
-    fprintf(out, "TAP version 13\n1..%zu\n", total);
-    for (size_t i = 0; i < count; i++)
-        put_node(out, &nodes[i], &number);
+        put_result(out, ++tap->results, node->label, result);
 }
 
 void write_tap(FILE *out, const struct run *run)
 {
     struct node_report node = {NULL, run, inventory.properties.items, inventory.properties.count};
-    write_merged_tap(out, &node, 1);
+    struct tap tap = tap_begin(out, run->results.count);
+    tap_add(&tap, &node);
 }

@@ -181,7 +181,7 @@ int cluster_command(struct options *options)
     session_run(&session, options);
     folder_tidy(&session.folder);
     const char *refusal = common_refusal(&session);
-    int status = refusal ? withdraw_runs(&session, refusal) : summarize(&session);
+    int status = refusal ? withdraw_runs(&session, refusal) : summarize(&session, options->fold);
     exit_on(flush_stdout());
     return stop_signal() ? EXIT_SIGNAL_BASE + stop_signal() : status;
 }

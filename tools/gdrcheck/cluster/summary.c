@@ -13,13 +13,14 @@
 #include "tools/gdrcheck/merge/summary.h"
 #include "tools/gdrcheck/merge/words.h"
 
-static int write_reports(struct cluster *cluster, const char *folder)
+static int write_reports(struct cluster *cluster, const char *folder, bool fold)
 {
     char *junit = format_text("%s/gdrcheck.xml", folder),
          *tap = format_text("%s/gdrcheck.tap", folder),
          *page = format_text("%s/gdrcheck.html", folder);
     struct options options = {.report_paths = {[FORMAT_JUNIT] = junit, [FORMAT_TAP] = tap},
-                              .html_path = page};
+                              .html_path = page,
+                              .fold = fold};
     int status = report_cluster(cluster, &options, &(bool){false});
     free(page);
     free(tap);
@@ -97,7 +98,7 @@ static void say_slurm_lines(const struct cluster *cluster)
         total - failed - silent, total, failed, silent);
 }
 
-int summarize(const struct session *session)
+int summarize(const struct session *session, bool fold)
 {
     const struct folder *folder = &session->folder;
     static struct selection runs;
@@ -107,7 +108,7 @@ int summarize(const struct session *session)
     cluster_load(&cluster, &runs);
 
     /* The files come first, since the reader of standard output may have stopped. */
-    int status = write_reports(&cluster, folder->path);
+    int status = write_reports(&cluster, folder->path, fold);
     char *comparison = format_text("%s/compare.txt", folder->path);
     bool agree = cluster.members.count == 1 || write_comparison(&cluster, comparison);
     stop_unwatch();

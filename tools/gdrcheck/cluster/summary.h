@@ -5,6 +5,6 @@
 #include "tools/gdrcheck/cluster/peer.h"
 
 /* Writes the merged reports, stops watching signals, and prints the summary. Returns the status. */
-int summarize(const struct session *session);
+int summarize(const struct session *session, bool fold);
 
 #endif

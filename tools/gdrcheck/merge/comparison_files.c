@@ -1,8 +1,8 @@
 /* A comparison as JSON and as JUnit. docs/comparing.md describes both. */
 #include <stdlib.h>
 
+#include "framework/report/by_node.h"
 #include "framework/report/escape.h"
-#include "framework/report/junit.h"
 #include "tools/gdrcheck/merge/comparison.h"
 #include "tools/gdrcheck/merge/host_list.h"
 

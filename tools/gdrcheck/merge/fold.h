@@ -2,7 +2,7 @@
 #ifndef TOOLS_GDRCHECK_MERGE_FOLD_H
 #define TOOLS_GDRCHECK_MERGE_FOLD_H
 
-#include "framework/report/junit.h"
+#include "framework/report/by_node.h"
 #include "tools/gdrcheck/merge/cluster.h"
 
 /*

@@ -42,16 +42,16 @@ static void write_all_as_junit(FILE *out, const struct run *unused)
 static void write_all_as_tap(FILE *out, const struct run *unused)
 {
     (void)unused;
-    size_t count = cluster->members.count;
-    struct run *runs = allocate(count * sizeof *runs);
-    struct node_report *nodes = allocate(count * sizeof *nodes);
-    for (size_t i = 0; i < count; i++)
-        nodes[i] = report_of(&cluster->members.items[i], &runs[i], false);
-    write_merged_tap(out, nodes, count);
-    for (size_t i = 0; i < count; i++)
-        free(runs[i].results.items);
-    free(nodes);
-    free(runs);
+    size_t total = 0;
+    FOR_EACH(member, cluster->members)
+        total += member->results.count;
+    struct tap tap = tap_begin(out, total);
+    FOR_EACH(member, cluster->members) {
+        struct run run;
+        struct node_report node = report_of(member, &run, false);
+        tap_add(&tap, &node);
+        free(run.results.items);
+    }
 }
 
 static void write_all_as_page(FILE *out, const struct run *unused)
