@@ -23,6 +23,16 @@ def adding(*results):
     return node("n", results=[*node("n")["results"], *results])
 
 
+def routed(dmabuf, peermem):
+    """Between a GPU and a NIC that is not its nearest, where no other case runs."""
+    observed = {"dmabuf": dmabuf, "peermem": peermem}
+    return changed(node("n"), "gdr.route[rocm1,mlx5_0]", observed=observed)
+
+
+def library(path):
+    return adding(result("library.rccl", observed={"path": path}))
+
+
 def lacking(id):
     return node("n", results=[entry for entry in node("n")["results"] if entry["id"] != id])
 
@@ -52,6 +62,8 @@ UPGRADES = {
     "device found": (adding(result("a.b", "skip", "no-gpu")), adding(result("a.b", gpu="rocm0")),
                      []),
     "newly proven": (with_verdicts(node("n"), rocm1="unknown"), with_verdicts(node("n")), []),
+    "route gained": (routed("no", "works"), routed("works", "works"), []),
+    "library goes direct": (library("staged"), library("direct"), []),
     "both simulated": (node("n", simulated=True), node("n", simulated=True), []),
     "failure": (node("n"), having("fail"), ["after/new_failure"]),
     "excused failure": (node("n"), having("xfail"), ["after/new_failure"]),
@@ -66,6 +78,9 @@ UPGRADES = {
                  ["after/unproven"]),
     "another proven": (with_verdicts(node("n"), rocm0="unknown"),
                        with_verdicts(node("n"), rocm1="unknown"), ["after/unproven"]),
+    "route lost": (routed("works", "works"), routed("no", "works"), ["after/lost_route"]),
+    "route unproven": (routed("works", "works"), routed("unproven", "works"), ["after/lost_route"]),
+    "library stages": (library("direct"), library("staged"), ["after/lost_route"]),
     "now simulated": (node("n"), node("n", simulated=True), ["after(simulated)/comparable"]),
     "was simulated": (node("n", simulated=True), node("n"), ["after/comparable"]),
     "empty baseline": (node("n", results=[]), node("n"), ["before/comparable"]),
@@ -116,7 +131,8 @@ def test_junit_and_json_name_what_was_lost(tmp_path):
     before = {"id": "before.compare.before/comparable", "status": "pass"}
     check_junit(tmp_path / "r.xml", [before, *(
         {"id": f"after.compare.after/{name}", "status": "fail" if name == "new_skip" else "pass"}
-        for name in ("comparable", "new_failure", "new_skip", "missing", "unproven"))])
+        for name in ("comparable", "new_failure", "new_skip", "missing", "unproven",
+                     "lost_route"))])
     failure = ElementTree.parse(tmp_path / "r.xml").find("*/*/failure")
     assert f"{EXPORT}: pass -> skip (why): the reason\n" in failure.text
     assert json.loads(done.stdout)["groups"][1] == {

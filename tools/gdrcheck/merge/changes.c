@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fixtures/libraries/judge.h"
 #include "framework/registry.h"
 
 static const struct {
@@ -14,6 +15,7 @@ static const struct {
     [CHANGE_NEW_SKIP] = {"new_skip", "Passes that became skips", true},
     [CHANGE_GONE] = {"missing", "Results that are missing", true},
     [CHANGE_UNPROVEN] = {"unproven", "GPUs that are no longer proven", true},
+    [CHANGE_LOST_ROUTE] = {"lost_route", "Routes that are lost", true},
     [CHANGE_NEW_PASS] = {"new_pass", "New passes", false},
     [CHANGE_STATUS] = {"status", "Other statuses and causes", false},
     [CHANGE_ADDED] = {"added", "Added results", false},
@@ -52,6 +54,14 @@ static enum change_kind kind_of_status(const struct fact *before, const struct f
     if (was == STATUS_PASS && is == STATUS_SKIP)
         return CHANGE_NEW_SKIP;
     return is == STATUS_PASS && was != STATUS_PASS ? CHANGE_NEW_PASS : CHANGE_STATUS;
+}
+
+/* A result passes while any route works, and a library's passes if it has to stage. */
+static enum change_kind kind_of_observation(const struct fact *before)
+{
+    bool worked = before && (same(before->value, "works") ||
+                             (same(before->key, "path") && same(before->value, PATH_DIRECT)));
+    return worked ? CHANGE_LOST_ROUTE : CHANGE_OBSERVED;
 }
 
 /* "gdr.write" for gdr.write[rocm0,mlx5_0,dmabuf], as a kept text. */
@@ -116,7 +126,7 @@ struct changes changes_between(const struct facts *before, const struct member *
         if (fact->kind == FACT_PROVEN_GPU)
             change.kind = CHANGE_UNPROVEN;
         if (fact->kind == FACT_OBSERVED)
-            change.kind = CHANGE_OBSERVED;
+            change.kind = kind_of_observation(change.before);
         if (fact->kind == FACT_STATUS) {
             change.kind = kind_of_status(change.before, change.after);
             changed_result = fact->name;

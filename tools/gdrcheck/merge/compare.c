@@ -57,7 +57,10 @@ static void say_totals(const struct changes *changes)
                     skips == 1 ? "pass became a skip" : "passes became skips", gone, plural(gone));
     if (unproven)
         append_text(&line, ", %zu GPU%s no longer proven", unproven, plural(unproven));
-    say(failures + skips + gone + unproven ? TONE_BAD : TONE_HEADING, "%s.", line);
+    size_t routes = changes->of_kind[CHANGE_LOST_ROUTE];
+    if (routes)
+        append_text(&line, ", %zu lost route%s", routes, plural(routes));
+    say(failures + skips + gone + unproven + routes ? TONE_BAD : TONE_HEADING, "%s.", line);
     free(line);
 }
 
