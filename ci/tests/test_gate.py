@@ -134,6 +134,7 @@ def test_junit_and_json_name_what_was_lost(tmp_path):
         for name in ("comparable", "new_failure", "new_skip", "missing", "unproven",
                      "lost_route"))])
     failure = ElementTree.parse(tmp_path / "r.xml").find("*/*/failure")
+    assert failure.get("message").startswith("Passes that became skips (1) on n: ")
     assert f"{EXPORT}: pass -> skip (why): the reason\n" in failure.text
     assert json.loads(done.stdout)["groups"][1] == {
         "runs": [{"node": "n", "file": str(paths[1])}], "complete": True, "simulated": False,

@@ -93,7 +93,7 @@ static void fail_with_changes(struct result *result, const struct comparison *co
 static void add_cases(struct run *run, const struct comparison *comparison,
                       const struct group *group, const struct judgement *judgement)
 {
-    char *hosts = host_list(&group->members);
+    char *hosts = comparison->is_pair ? copy_text(run->node) : host_list(&group->members);
     struct result *result = run_add(run, "compare", "comparable", NULL);
     if (judgement->obstacle) {
         result_settle(result, STATUS_FAIL, "not-comparable", NULL);
