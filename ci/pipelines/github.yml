@@ -45,7 +45,7 @@ jobs:
     runs-on: [self-hosted, gpu]
     timeout-minutes: 30
     env:
-      # A run that you saved with --json and committed.
+      # A committed run, saved with --json and the same GDRCHECK_ARGS.
       BASELINE: gdrcheck-baseline.json
     steps:
       - uses: actions/checkout@v4

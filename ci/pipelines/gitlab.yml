@@ -28,7 +28,7 @@ upgrade:
   tags: [gpu]
   timeout: 30 minutes
   variables:
-    # A run that you saved with --json and committed.
+    # A committed run, saved with --json and the same GDRCHECK_ARGS.
     BASELINE: gdrcheck-baseline.json
   script:
     - set -f

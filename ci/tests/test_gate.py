@@ -1,6 +1,7 @@
 """compare as a gate: --fail-on regression, and its JUnit and JSON."""
 
 import json
+import os
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +10,7 @@ from reports import check_junit, check_junit_schemas
 from saved_runs import (
     changed, compare, dead_node, hostile_node, node, result, save, with_properties, with_verdicts,
 )
+from support import ROOT, built, run
 
 EXPORT = "dmabuf.export[rocm0,device]"
 ABSENT = "dmabuf.export[rocm0,vmm]"
@@ -161,3 +163,13 @@ def test_junit_never_overwrites_a_run(tmp_path):
     done = compare("--junit", *paths)
     assert done.returncode == 2 and "holds a run" in done.stderr
     assert json.loads(paths[0].read_text()) == node("a")
+
+
+@pytest.mark.parametrize("options, status", [("node", 0), ("--misspelt", 2)])
+def test_the_guide_never_compares_an_earlier_run(tmp_path, options, status):
+    guide = (ROOT / "docs/gate-an-upgrade.md").read_text().partition("## 4.")[0]
+    steps = "\n".join(line for line in guide.splitlines() if line.startswith("    "))
+    steps = steps.replace("before.json", "before.json node; cp before.json after.json", 1)
+    steps = steps.replace("--json after.json", f"--json after.json {options}")
+    env = {"PATH": f"{built('gdrcheck').parent}:{os.environ['PATH']}"}
+    assert run("sh", "-c", steps, cwd=tmp_path, env=env).returncode == status
