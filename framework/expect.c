@@ -50,23 +50,36 @@ struct layout {
 
 static size_t column_at(const char *line, const char *place)
 {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t column = 0;
+    if (starts_with(line, byte_order_mark))
+        line += strlen(byte_order_mark);
     for (; line < place; line++)
         column = *line == '\t' ? column / 8 * 8 + 8 : column + 1;
     return column;
 }
 
-/* Also if it is in quotes, has a colon after it, or has a mistake after the suite's name. */
-static bool starts_with_pattern(const struct expectations *expectations, const char *text)
+/* A suite, or "suite.name", which may be misspelt or be of a file that --suites did not load. */
+static bool looks_like_a_pattern(const struct expectations *expectations, const char *word)
 {
-    text += strspn(text, "`'\"");
-    char *word = format_text("%.*s", (int)strcspn(text, " `'\":,["), text);
-    bool is_pattern = (strchr(word, '.') || text[strlen(word)] == '[' || expectations->can_match) &&
-                      *word && can_match(expectations, word);
-    word[strcspn(word, ".")] = '\0';
-    is_pattern |= !expectations->can_match && find_suite(word);
-    free(word);
-    return is_pattern;
+    int end = 0;
+    sscanf(word, "%*[a-z_].%*[a-z0-9_*?]%n", &end);
+    char *suite = format_text("%.*s", (int)strcspn(word, "."), word);
+    bool looks_so = (end && !word[end]) || can_match(expectations, suite);
+    free(suite);
+    return looks_so;
+}
+
+/* Whether it starts with something like a pattern, or names a case anywhere, perhaps in quotes. */
+static bool has_pattern(const struct expectations *expectations, const char *reason)
+{
+    static const char ends[] = " `'\":,[";
+    char *words = copy_text(reason), *rest, *word = strtok_r(words, ends, &rest);
+    bool found = word && looks_like_a_pattern(expectations, word);
+    for (; word && !found; word = strtok_r(NULL, ends, &rest))
+        found = strchr(word, '.') && can_match(expectations, word);
+    free(words);
+    return found;
 }
 
 /* What else the line could be than a pattern and its reason, or NULL. */
@@ -76,12 +89,12 @@ static const char *other_meaning(const struct expectations *expectations, const 
     bool only_stars = !pattern[strspn(pattern, "*")];
     if (only_stars && (pattern[1] || reason[strlen(reason) - 1] == '*'))
         return "this looks like a heading, and its stars would match everything; start it with #";
-    if (only_stars && starts_with_pattern(expectations, reason))
+    if (only_stars && has_pattern(expectations, reason))
         return "this looks like a bullet, and its * would match everything; remove the *";
     if (before->follows_star)
         return "the * of an earlier line matches everything; remove it if it is a bullet";
     if (before->follows_entry && indent > before->indent &&
-        (indent >= before->reason || !strpbrk(pattern, ".*?[")))
+        (indent >= before->reason || only_stars || !strpbrk(pattern, ".*?[")))
         return "this looks like the rest of the reason above; join the lines, or unindent it";
     if (!strchr(pattern, '[') && looks_like_axes(reason))
         return "the brackets would be part of the reason; remove the space before them";
