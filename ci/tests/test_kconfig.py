@@ -107,6 +107,13 @@ def test_the_last_setting_counts_and_the_contradiction_is_reported(tmp_path):
     assert finding["status"] == "fail" and 'from "y" to "not set"' in finding["evidence"]
 
 
+@pytest.mark.parametrize("kept, lacking", [(P2P, NOTIFY), (NOTIFY, P2P)])
+def test_one_nodes_line_does_not_hide_that_another_lacks_it(tmp_path, kept, lacking):
+    path = saved(tmp_path, f"n1\n{kept}=y\nn2\n{P2P}=y\n{NOTIFY}=y\n")
+    finding = diagnose("--kconfig", path).one("kernel.dmabuf")
+    assert finding["status"] == "warn" and f"{lacking} has fewer lines" in finding["evidence"]
+
+
 def headed(heading):
     return f"{heading.format(1)}\n{grepped(BAD)}{heading.format(2)}\n{grepped(GOOD)}"
 
