@@ -302,6 +302,8 @@ def test_hosts_as_people_write_them(gather, tmp_path, given, names):
         (b"Hostname,rack\nn1,r1\n", 'hosts:1: "Hostname" looks like a heading'),
         (b"\n192.0.2.1 n1\n192.0.2.2 n2\n", 'hosts:2: "n1" follows a name'),
         (b";n9\nn1\n", "hosts:1: the line starts with ;"),
+        (b"n1\n[a-c]gpu\n", 'hosts:2: "[a-c]gpu": expected rising numbers'),
+        (b"n1\n[n2,n3]\n", 'hosts:2: "[n2,n3]": expected rising numbers'),
         (b"n1 slots=8 n2 slots=8\n", 'hosts:1: "n2" follows a name'),
         (b"batch up infinite 4 idle n[1-4]\n", 'hosts:1: "4" follows a name'),
         (b"NodeName=n1 Arch=x86_64\n", "sinfo -hN -o %N gives the names"),

@@ -172,7 +172,8 @@ char *hosts_parse_file(struct hosts *hosts, const char *name, const char *text, 
         line[strcspn(line, "#\r\n")] = '\0';
         tidy_blanks(line);
         /* Ansible's "[group]" names no host. */
-        bool is_group = *line == '[' && !strchr(DIGITS, line[1]) && !strpbrk(line, " :");
+        bool is_group =
+            *line == '[' && !strchr(DIGITS, line[1]) && same(line + strcspn(line, "], :"), "]");
         if (*line && !is_group)
             PUSH(lines, (struct line){line, number});
     }
