@@ -167,6 +167,7 @@ def test_misuse_is_an_error_that_names_its_cause(on_simulator):
     done = on_simulator([], "misused")
     causes = {
         "no_gpu_axis": "GPU_BUFFER needs .each",
+        "memory_first": '"gpu" has to come before "memory"',
         "no_hook": 'with the axis "mechanism"',
         "freed_twice": "has been freed already",
         "copy_after_free": "has been freed already",
