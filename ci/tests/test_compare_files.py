@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import lzma
 import os
+import tarfile
 
 import pytest
 
@@ -24,7 +26,9 @@ BAD_FILES = {
     "tap": (b"TAP version 13\n1..0\n", f"this is TAP; {ADVICE}"),
     "junit": (b'<?xml version="1.0"?>\n<testsuites/>', f"JUnit or other markup; {ADVICE}"),
     "console": (b"PASS  8 passed\n", f"this is not JSON; {ADVICE}"),
-    "binary": (b"\x7fELF\x02\0\0\0", f"this is not JSON; {ADVICE}"),
+    "binary": (b"\x7fELF\x02\0\0\0", f"another binary file; unpack it, or {ADVICE}"),
+    "xz": (lzma.compress(RUN), "this is an archive"),
+    "tar": (tarfile.TarInfo("run.json").tobuf() + RUN, "this is an archive"),
     "utf-16": (RUN.decode().encode("utf-16"), "this is UTF-16"),
     "log before": (b"[INFO] job 7\n" + RUN, "other text comes before the JSON"),
     "log after": (RUN + b"\njob 7 ended\n", "other text follows the JSON at line 2"),

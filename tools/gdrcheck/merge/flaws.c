@@ -42,6 +42,9 @@ char *describe_flaw(const json_error_t *flaw, const char *bytes, size_t size)
         if ((size_t)(end - first) >= length && !memcmp(first, other_kinds[i].start, length))
             return copy_text(other_kinds[i].message);
     }
+    /* Only the start counts, since a crash can leave zeros at the end of a run. */
+    if (memchr(bytes, '\0', size < KIB ? size : KIB))
+        return copy_text("this is an archive or another binary file; unpack it, or " GIVE_A_RUN);
     if (json_error_code(flaw) == json_error_stack_overflow)
         return format_text("too deeply nested, at line %d", flaw->line);
     if (*first != '{')
