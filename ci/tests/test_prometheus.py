@@ -179,7 +179,7 @@ def from_manual(language):
 def test_the_manuals_cron_line_publishes_a_failure_but_never_an_empty_file(tmp_path):
     line = from_manual("crontab").partition(" root ")[2]
     env = {"F": tmp_path / "f.prom", "PATH": f"{built('gdrcheck').parent}:{os.environ['PATH']}"}
-    for option in ("--gpu=none --require=gpu", "--misspelt"):
+    for option in ("--gpu=none", "--misspelt"):
         run("sh", "-c", line.replace("--brief", f"--brief {option}"), env=env)
         assert Metrics(env["F"].read_text()).outcome[0] == 1
 
