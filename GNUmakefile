@@ -65,6 +65,16 @@ ABI_CFLAGS = $(VENDOR_CFLAGS) $(call if_header,hip/hip_runtime_api.h,-DHAVE_HIP_
 	$(call if_header,rdma/fi_tagged.h,-DHAVE_LIBFABRIC_HEADERS) \
 	$(call if_header,rccl/rccl.h,-DHAVE_RCCL_HEADERS)
 
+# The file keeps the flag of the last build, since valgrind may have been installed after that.
+VALGRIND_FLAG := $(call if_links,-DHAVE_VALGRIND_HEADERS,main,valgrind/memcheck.h)
+$(call objects_of,framework/memcheck.c): PROJECT_CFLAGS += $(VALGRIND_FLAG)
+$(call objects_of,framework/memcheck.c): $(BUILD)/valgrind-flag
+$(BUILD)/valgrind-flag:
+	@mkdir -p $(@D) && echo '$(VALGRIND_FLAG)' >$@
+ifneq ($(VALGRIND_FLAG),$(shell cat $(BUILD)/valgrind-flag 2>/dev/null))
+.PHONY: $(BUILD)/valgrind-flag
+endif
+
 MLU_EXPORT := fixtures/memory/mlu/export.c
 cn_dmabuf_flags = -DHAVE_CN_DMABUF -isystem '$1'
 $(call objects_of,$(MLU_EXPORT)): PROJECT_CFLAGS += $(shell $(CC) -std=c11 -D_GNU_SOURCE -I. -w \

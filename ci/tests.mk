@@ -74,4 +74,4 @@ bench: all
 	done; exit $$status
 
 print-tidy-flags:
-	@echo $(PROJECT_CFLAGS) $(SIM_CFLAGS) $(ABI_CFLAGS)
+	@echo $(PROJECT_CFLAGS) $(SIM_CFLAGS) $(ABI_CFLAGS) $(VALGRIND_FLAG)

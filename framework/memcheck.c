@@ -10,11 +10,8 @@
 
 #include "framework/util.h"
 
-#if defined __has_include && !defined NVALGRIND
-#if __has_include(<valgrind/memcheck.h>)
+#ifdef HAVE_VALGRIND_HEADERS
 #include <valgrind/memcheck.h>
-#define HAVE_VALGRIND_HEADERS
-#endif
 #endif
 
 /* ci/memcheck has valgrind print it on the line before each error. */
@@ -51,7 +48,7 @@ static unsigned errors_so_far(void)
 
 static const char *obstacle(void)
 {
-    return "it was built without valgrind/memcheck.h; install that, then run make clean";
+    return "it was built without valgrind/memcheck.h; install that, then run make again";
 }
 
 static void search_for_leaks(bool logged)

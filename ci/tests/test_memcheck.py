@@ -119,6 +119,18 @@ def assert_refused(done, why):
     assert (done.returncode, done.stdout) == (2, "") and why in done.stderr
 
 
+def test_make_notices_that_valgrind_was_installed_after_a_build(tmp_path):
+    need_tools("valgrind")
+    (tmp_path / "valgrind").mkdir()
+    (tmp_path / "valgrind/memcheck.h").write_text("#error not installed\n")
+    target = tmp_path / "objects/framework/memcheck.o"
+    make = "make", f"BUILD={tmp_path}", target
+    for hidden in (tmp_path, None):
+        assert run(*make, env={"CPATH": hidden}).returncode == 0
+        assert (b"built without valgrind" in target.read_bytes()) == bool(hidden)
+    assert run(*make, "--question").returncode == 0
+
+
 def test_it_refuses_where_valgrind_would_not_see_or_tell(tmp_path):
     env = {"GDRCHECK_MEMCHECK": tmp_path}
     assert_refused(run(program(), "heap.leaks", env=env), "not under valgrind")
