@@ -37,7 +37,8 @@ static void read_pci_settings(void)
 
 static void read_limits(const char *text)
 {
-    struct diagnosis diagnosis = {.node = &(struct node){0}};
+    struct node node = {0};
+    struct diagnosis diagnosis = {.node = &node};
     judge_process(&diagnosis);
     FOR_EACH(finding, diagnosis.findings)
         if (same(finding->id, "limits.memlock") && finding->severity != SEVERITY_UNKNOWN)

@@ -40,9 +40,9 @@ static void as_requirements(const char *text)
 
 static void as_devices(const char *text)
 {
-    struct found_device devices[] = {{"gpu", "rocm0", "0000:05:00.0", "", true, false, false},
-                                     {"gpu", "rocm1", "", "", true, false, false},
-                                     {"nic", "mlx5_0", "0001:c1:00.1", "", true, false, false}};
+    struct found_device devices[] = {{"gpu", "rocm0", "0000:05:00.0", "", .selected = true},
+                                     {"gpu", "rocm1", "", "", .selected = true},
+                                     {"nic", "mlx5_0", "0001:c1:00.1", "", .selected = true}};
     if (!accepted(check_device_list(text)))
         return;
     inventory.devices.items = devices;

@@ -72,7 +72,8 @@ def test_flake8():
 def test_builds_without_warnings(compiler, flags, tmp_path):
     need_tools(compiler)
     words = [f"CC={compiler}", f"CFLAGS={flags}", "WERROR=1", f"BUILD={tmp_path}"]
-    assert_quiet(run("make", *words, "all"))
+    fuzzers = [f"{tmp_path}/objects/ci/fuzz/{path.stem}.o" for path in ROOT.glob("ci/fuzz/*.c")]
+    assert_quiet(run("make", *words, "all", *fuzzers))
 
 
 def test_includes_point_one_way():
