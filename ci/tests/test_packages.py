@@ -27,7 +27,7 @@ def version():
 def check_package(root, version):
     program = root / "usr/bin/gdrcheck"
     assert succeed(program, "--version") == f"gdrcheck {version}\n"
-    check_needs_only_old_glibc(program, also=["libz.so.1"])
+    check_needs_only_old_glibc(program, also=["libz.so.1", "libjansson.so.4"])
     check_cuda_can_be_hooked(program)
     check_installation(root / "usr", root)
 

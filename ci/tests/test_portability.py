@@ -103,8 +103,12 @@ def test_aarch64_with_small_and_large_pages(tmp_path):
         return {r["id"]: r for r in json.loads(done.stdout)["results"] if r["status"] == "pass"}
 
     natively = {id for id in passes(built("gdrcheck")) if id.startswith("memory.")}
+    # qemu-user maps only part of the loader's last page of 64 KiB, and the loader would put the
+    # thread's storage in the rest. It maps new pages for storage this large.
+    tunable = "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536"
+    qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", tunable]
     for page in (4096, 65536):
-        emulated = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-p", page, program]
+        emulated = [*qemu, "-p", page, program]
         passed = passes(*emulated)
         assert passed["page.size"]["observed"] == {"bytes": page}
         assert natively and natively <= set(passed)
