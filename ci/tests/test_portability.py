@@ -103,10 +103,9 @@ def test_aarch64_with_small_and_large_pages(tmp_path):
         return {r["id"]: r for r in json.loads(done.stdout)["results"] if r["status"] == "pass"}
 
     natively = {id for id in passes(built("gdrcheck")) if id.startswith("memory.")}
-    # qemu-user maps only part of the loader's last page of 64 KiB, and the loader would put the
-    # thread's storage in the rest. It maps new pages for storage this large.
-    tunable = "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536"
-    qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", tunable]
+    # This CPU has no SVE. With pages of 64 KiB, qemu-user 7.2 crashes in SVE's memcpy to a
+    # thread's storage.
+    qemu = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", "/usr/aarch64-linux-gnu"]
     for page in (4096, 65536):
         emulated = [*qemu, "-p", page, program]
         passed = passes(*emulated)
