@@ -90,7 +90,7 @@ def test_linux_7_pages_on_demand_and_has_move_notification_built_in(tmp_path):
         "$1" doctor --format json --sysroot / >doctor.json
         grep -c -e CONFIG_PCI_P2PDMA=y -e MOVE_NOTIFY "/boot/config-$(uname -r)" >lines
         [ "$(id -u)" = 0 ] || exit 0
-        umount /boot
+        busybox umount /boot
         "$1" doctor --format json --sysroot / >without-config.json
     """
     cases = ["verbs.on_demand", "dmabuf.kernel_config", "gdr.route"]

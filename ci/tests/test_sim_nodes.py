@@ -119,7 +119,9 @@ def test_a_killed_launcher_ends_the_commands_input(cluster, tmp_path):
 def writing(cluster, from_rail, to_rail, gid):
     """Gives the process that makes RDMA writes from n2 to n1. It would retry for ever."""
     need_tools("ib_write_bw")
-    perftest = f"ib_write_bw -x {gid} -s 65536 -n 5 --qp-timeout=16 -F --output=bandwidth -d rxe"
+    # It needs no GPU, and a simulator that was built with sanitizers would crash it.
+    perftest = "env -u LD_PRELOAD ib_write_bw -s 65536 -n 5 --qp-timeout=16 -F --output=bandwidth"
+    perftest += f" -x {gid} -d rxe"
     with cluster.start("n1", *f"{perftest}{to_rail}".split()) as server:
         wait_in(cluster, "n1", f"grep -qs ':{PERFTEST_PORT:X} 0*:0000' /proc/net/tcp*")
         with cluster.start("n2", *f"{perftest}{from_rail} 198.18.0.1".split()) as client:
