@@ -34,16 +34,23 @@ static void become_worker(pid_t supervisor, int output)
     signal(SIGXFSZ, SIG_DFL);
 }
 
-/* The next job often comes sooner than a sleeping process can be woken, so poll for it first. */
-static size_t next_index(int control)
+bool ready_soon(struct pollfd *polled, nfds_t count)
 {
     enum { LOOKS = 64 };
+    for (int i = 0; i < LOOKS; i++)
+        if (poll(polled, count, 0) > 0)
+            return true;
+    return false;
+}
+
+static size_t next_index(int control)
+{
     size_t index;
     ssize_t got;
-    int looks = 0;
+    ready_soon(&(struct pollfd){.fd = control, .events = POLLIN}, 1);
     do
-        got = recv(control, &index, sizeof index, looks++ < LOOKS ? MSG_DONTWAIT : 0);
-    while (got < 0 && (errno == EINTR || (errno == EAGAIN && looks <= LOOKS)));
+        got = recv(control, &index, sizeof index, 0);
+    while (got < 0 && errno == EINTR);
     if (got != sizeof index)
         _exit(EXIT_TROUBLE);
     return index;

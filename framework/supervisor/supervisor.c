@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "framework/supervisor/serve.h"
 #include "framework/supervisor/stop.h"
 #include "framework/supervisor/strays.h"
 #include "framework/supervisor/verdict.h"
@@ -226,7 +227,9 @@ static void handle_events(struct pool *pool)
             *polled++ = (struct pollfd){worker->killed ? -1 : worker->output, POLLIN, 0};
             *polled++ = (struct pollfd){worker->killed ? -1 : worker->control, POLLIN, 0};
         }
-    poll(pool->polled, (nfds_t)(polled - pool->polled), TICK_MS);
+    nfds_t count = (nfds_t)(polled - pool->polled);
+    if (!ready_soon(pool->polled, count))
+        poll(pool->polled, count, TICK_MS);
     stop_update();
 
     polled = pool->polled + 1;
