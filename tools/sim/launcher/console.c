@@ -49,7 +49,10 @@ static void show_from(FILE *console, long first, FILE *out)
 
 void console_show_end(FILE *console, FILE *out)
 {
-    show_from(console, lines_before(console, reports_end_of_init) - CONSOLE_LINES_SHOWN, out);
+    long end = lines_before(console, reports_end_of_init);
+    if (end < lines_before(console, NULL))
+        end++; /* that line has init's exit status, and may be the only one */
+    show_from(console, end - CONSOLE_LINES_SHOWN, out);
 }
 
 void console_show_bug(FILE *console, FILE *out)

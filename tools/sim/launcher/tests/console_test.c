@@ -44,5 +44,7 @@ UNIT(console_end_is_where_init_failed)
 {
     assert_text(
         shown(console_show_end, "ip: no such device\nAttempted to kill init!\nCall Trace:\n"),
-        "  ip: no such device\n");
+        "  ip: no such device\n  Attempted to kill init!\n");
+    assert_text(shown(console_show_end, "Attempted to kill init!\nCall Trace:\n"),
+                "  Attempted to kill init!\n");
 }
