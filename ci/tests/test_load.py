@@ -42,7 +42,9 @@ def test_a_soak_records_each_pair(in_shared_guest):
 @pytest.mark.guest
 @pytest.mark.exhaustive
 def test_a_long_soak_outlasts_the_timeout_and_does_not_grow(in_shared_guest):
-    done = in_shared_guest(guest(1), "load.soak", "--duration=40", "--timeout=30")
+    # Otherwise small copies slowly fill HIP's staging pool of 4 MiB, which looks like a leak.
+    pinned = {"GPU_PINNED_MIN_XFER_SIZE": "0"}
+    done = in_shared_guest(guest(1), "load.soak", "--duration=40", "--timeout=30", env=pinned)
     all_pass(done)
     message = done.results["load.soak"]["message"]
     assert int(re.search(r"grew by (-?\d+) KiB", message)[1]) < 1024, message
