@@ -36,3 +36,11 @@ def test_a_report_fails_the_run_even_if_nobody_sees_it(sanitized, case, place, w
     program = sanitized / "tests/gdrcheck-memory_errors"
     done = run("ci/sanitized", *unseen, program, case, env={"MISUSE_IN": place})
     assert (done.returncode == 1 and words in done.stderr) if words else done.returncode == 0
+
+
+@pytest.mark.parametrize("more, status", [("", 0), ("==8==ERROR: LeakSanitizer: leaks\n", 1)])
+def test_a_thread_that_ends_during_the_leak_check_is_no_report(more, status):
+    log = "==8==Unable to get registers from thread 7.\n" + more
+    script = """printf %s "$0" >"$(echo "$ASAN_OPTIONS" | cut -d "'" -f 2).8" """
+    done = run("ci/sanitized", "sh", "-c", script, log)
+    assert done.returncode == status and more in done.stderr
