@@ -42,7 +42,7 @@ def test_a_soak_records_each_pair(in_shared_guest):
 @pytest.mark.guest
 @pytest.mark.exhaustive
 def test_a_long_soak_outlasts_the_timeout_and_does_not_grow(in_shared_guest):
-    # Otherwise small copies slowly fill HIP's staging pool of 4 MiB, which looks like a leak.
+    # Unless HIP pins small copies, they fill its 4 MiB staging pool, which looks like a leak.
     pinned = {"GPU_PINNED_MIN_XFER_SIZE": "0"}
     done = in_shared_guest(guest(1), "load.soak", "--duration=40", "--timeout=30", env=pinned)
     all_pass(done)
